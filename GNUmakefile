@@ -48,7 +48,7 @@ TFPLUGINDOCS := $(WITH) terraform tfplugindocs -- tfplugindocs
 
 .DEFAULT_GOAL := help
 .PHONY: help build install demo test test-tofu test-clients test-crash bench generate tools clean
-.PHONY: lint lint-go vet lint-js lint-scripts check-docs check-release check-tidy
+.PHONY: lint lint-go vet lint-js lint-scripts check-bench check-docs check-release check-tidy
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.* ## /\1 /p' GNUmakefile | while read -r name text; do printf '  make %-14s %s\n' "$$name" "$$text"; done
@@ -96,6 +96,9 @@ lint-scripts:
 
 generate: ## Write docs/ from templates/, examples/ and the provider's schema
 	$(TFPLUGINDOCS) generate --provider-name pubsub
+
+check-bench: ## Check that the benchmark's baselines still build and deliver
+	cd internal/bench && go test -count=1 -vet=off .
 
 check-docs: ## Check that docs/ is fresh and valid for the registry
 	rm -rf .build/docs

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,25 +46,17 @@ func (s *session) plainClient(p *process) *googleClient {
 }
 
 func (s *session) flowFigures() {
-	plain := func(c client) float64 { return flow(s.ctx, c, 1) }
+	plain := func(c client) float64 { return flow(s.ctx, c, flowMessages, 1) }
 	special := func(name string, oneIn int, template func() *pubsubpb.Subscription, decorate func(*pubsubpb.PubsubMessage, int, int)) measurement {
 		return s.onEmulator(name, func(p *process, _ *googleClient) float64 {
 			c := newGoogleClient(s.ctx, p.address, "special", template())
 			defer c.close()
 			c.decorate = decorate
-			return flow(s.ctx, c, oneIn)
+			return flow(s.ctx, c, flowMessages, oneIn)
 		})
 	}
-	untraced := s.buildWithoutTrace()
 	m := s.medians(rate,
 		s.onEmulator("flow, emulator", func(_ *process, c *googleClient) float64 { return plain(c) }),
-		measurement{"flow, emulator built without the trace", func() float64 {
-			p := s.startBinary(untraced, must(os.MkdirTemp(s.scratch, "")))
-			defer p.discard()
-			c := s.plainClient(p)
-			defer c.close()
-			return plain(c)
-		}},
 		special("flow, emulator, 1,000 ordering keys", 1,
 			func() *pubsubpb.Subscription { return &pubsubpb.Subscription{EnableMessageOrdering: true} },
 			func(message *pubsubpb.PubsubMessage, n, _ int) { message.OrderingKey = strconv.Itoa(n % 1000) }),
@@ -77,11 +68,10 @@ func (s *session) flowFigures() {
 		s.onPeer("flow", peerRelay, plain), s.onPeer("flow", peerJetStream, plain),
 	)
 	s.slowPeers(rate, s.onPeer("flow", peerJetStreamSync, plain), s.onPeer("flow", peerPstest, plain))
-	s.report.atLeast("flow ÷ the relay's", m[0]/m[4], 0.5, "×")
-	s.report.atLeast("flow ÷ JetStream's", m[0]/m[5], 2, "×")
-	s.report.atLeast("flow ÷ flow without the trace", m[0]/m[1], 0.9, "×")
-	s.report.atLeast("ordered flow ÷ plain flow", m[2]/m[0], 0.5, "×")
-	s.report.atLeast("filtered flow ÷ plain flow", m[3]/m[0], 0.5, "×")
+	s.report.atLeast("flow ÷ the relay's", m[0]/m[3], 0.5, "×")
+	s.report.atLeast("flow ÷ JetStream's", m[0]/m[4], 2, "×")
+	s.report.atLeast("ordered flow ÷ plain flow", m[1]/m[0], 0.5, "×")
+	s.report.atLeast("filtered flow ÷ plain flow", m[2]/m[0], 0.5, "×")
 }
 
 // slowPeers runs once what takes long and has no target.
@@ -151,32 +141,6 @@ func (s *session) fanOutFigures() {
 	)
 	s.report.atLeast("publishing with 100 subscriptions ÷ with 1", m[1]/m[0], 0.5, "×")
 	s.report.atMost("file ÷ payload, 100 subscriptions", median(fileRatio), 1.3, "×")
-}
-
-func (s *session) idleFigures() {
-	const watch = 30 * time.Second
-	crowded := s.startEmulator()
-	defer crowded.discard()
-	idle := dialGoogle(crowded.address, "idle")
-	defer idle.close()
-	idle.subscription = "projects/idle/subscriptions/idle"
-	must(idle.publisher.CreateTopic(s.ctx, &pubsubpb.Topic{Name: idle.topic}))
-	idle.addSubscriptions(s.ctx, 10_000)
-	before := crowded.cpuSeconds()
-	time.Sleep(watch)
-	s.report.atMost("CPU, 10,000 idle subscriptions", 100*(crowded.cpuSeconds()-before)/watch.Seconds(), 1, "%")
-
-	round := 0
-	m := s.medians(rate,
-		s.onEmulator("flow, no idle subscriptions", func(_ *process, c *googleClient) float64 { return flow(s.ctx, c, 1) }),
-		measurement{"flow, beside 10,000 idle subscriptions", func() float64 {
-			round++
-			c := newGoogleClient(s.ctx, crowded.address, "busy"+strconv.Itoa(round), &pubsubpb.Subscription{})
-			defer c.close()
-			return flow(s.ctx, c, 1)
-		}},
-	)
-	s.report.atLeast("flow beside them ÷ flow without", m[1]/m[0], 0.9, "×")
 }
 
 func (s *session) pushFigures() {

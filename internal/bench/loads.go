@@ -44,7 +44,7 @@ func fill(ctx context.Context, c client, messages int) float64 {
 
 // flow returns how many messages a second went from the publishers through one
 // stream. The subscription gets one message in every oneIn.
-func flow(ctx context.Context, c client, oneIn int) float64 {
+func flow(ctx context.Context, c client, messages, oneIn int) float64 {
 	run, done := context.WithTimeout(ctx, patience)
 	defer done()
 	var (
@@ -62,12 +62,12 @@ func flow(ctx context.Context, c client, oneIn int) float64 {
 	began := time.Now()
 	start(func() error {
 		return c.stream(run, func(count int) {
-			if arrived.Add(int64(count*oneIn)) >= flowMessages {
+			if arrived.Add(int64(count*oneIn)) >= int64(messages) {
 				done()
 			}
 		})
 	})
-	start(func() error { return publishAll(run, c, flowMessages) })
+	start(func() error { return publishAll(run, c, messages) })
 	<-run.Done()
 	rate := perSecond(int(arrived.Load()), began)
 	check(group.Wait())

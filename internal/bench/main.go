@@ -8,7 +8,6 @@ package main
 import (
 	"context"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"os/signal"
@@ -39,7 +38,7 @@ func figures() []figure {
 	return []figure{
 		{"flow", (*session).flowFigures}, {"latency", (*session).latencyFigures}, {"drain", (*session).drainFigures},
 		{"fanout", (*session).fanOutFigures}, {"idle", (*session).idleFigures}, {"push", (*session).pushFigures},
-		{"expiry", (*session).expiryFigures},
+		{"expiry", (*session).expiryFigures}, {"content", (*session).contentFigures}, {"trace", (*session).traceFigures},
 	}
 }
 
@@ -50,7 +49,7 @@ func main() {
 		names = append(names, f.name)
 	}
 	only := flag.String("only", strings.Join(names, ","), "the figures to measure")
-	rounds := flag.Int("rounds", 3, "how many runs each median is taken from")
+	rounds := flag.Int("rounds", 3, "how many runs each median is taken from; a comparison takes 20 pairs for each")
 	quick := flag.Bool("quick", false, "leave out the slow peers that no target needs")
 	profiles := flag.String("profiles", "", "a folder for a CPU profile of each emulator process")
 	peer := flag.String("serve", "", "be this peer; the benchmark passes it to itself")
@@ -70,7 +69,7 @@ func main() {
 	}
 	s := &session{ctx: ctx, scratch: must(os.MkdirTemp("", "pubsub-bench-")), rounds: max(1, *rounds), quick: *quick, profiles: *profiles}
 	defer os.RemoveAll(s.scratch)
-	s.emulator = s.build("pubsub-emulator", nil)
+	s.emulator = s.build("pubsub-emulator", overlay{})
 	for _, f := range figures() {
 		if slices.Contains(chosen, f.name) {
 			f.run(s)
@@ -89,32 +88,4 @@ func check(err error) {
 func must[T any](value T, err error) T {
 	check(err)
 	return value
-}
-
-// medians runs each measurement in turn, round after round, so that a slow spell
-// of the machine falls on all alike.
-func (s *session) medians(unit string, measurements ...measurement) []float64 {
-	samples := make([][]float64, len(measurements))
-	for range s.rounds {
-		for i, m := range measurements {
-			samples[i] = append(samples[i], m.run())
-			fmt.Fprintf(os.Stderr, "%s: %s %s\n", m.name, number(samples[i][len(samples[i])-1]), unit)
-		}
-	}
-	results := make([]float64, len(measurements))
-	for i, m := range measurements {
-		results[i] = median(samples[i])
-		s.report.measured(m.name, results[i], unit)
-	}
-	return results
-}
-
-type measurement struct {
-	name string
-	run  func() float64
-}
-
-func median(samples []float64) float64 {
-	slices.Sort(samples)
-	return samples[len(samples)/2]
 }

@@ -2,66 +2,15 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 )
-
-// profiler is added to the emulator when profiles are wanted.
-const profiler = `package main
-
-import ("os"; "os/signal"; "runtime/pprof"; "syscall")
-
-func init() {
-	file, _ := os.Create(os.Getenv("CPU_PROFILE"))
-	pprof.StartCPUProfile(file)
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGUSR1)
-	go func() { <-stop; pprof.StopCPUProfile() }()
-}
-`
-
-// build compiles the emulator with some of its source files replaced, so that
-// the product needs no switch for the benchmark's sake.
-func (s *session) build(name string, sources map[string]string) string {
-	root, binary := must(filepath.Abs("../..")), filepath.Join(s.scratch, name)
-	replace := map[string]string{}
-	add := func(path, source string) {
-		stand := binary + "-" + filepath.Base(path)
-		check(os.WriteFile(stand, []byte(source), 0o600))
-		replace[filepath.Join(root, path)] = stand
-	}
-	for path, source := range sources {
-		add(path, source)
-	}
-	if s.profiles != "" {
-		check(os.MkdirAll(s.profiles, 0o750))
-		add("emulator/cmd/pubsub-emulator/profiler.go", profiler)
-	}
-	check(os.WriteFile(binary+".json", must(json.Marshal(map[string]any{"Replace": replace})), 0o600))
-	build := exec.CommandContext(s.ctx, "go", "build", "-C", root, "-overlay", binary+".json", "-o", binary, "./emulator/cmd/pubsub-emulator")
-	build.Stderr = os.Stderr
-	check(build.Run())
-	return binary
-}
-
-// buildWithoutTrace compiles an emulator that records no events.
-func (s *session) buildWithoutTrace() string {
-	const path = "internal/broker/events.go"
-	source := string(must(os.ReadFile("../../" + path)))
-	recorders := regexp.MustCompile(`(?m)^func \(\w+ \*\w+\) (add|note|noteRange|noteSet|noteFiltered|notePublished)\(.*?\) \{`)
-	if len(recorders.FindAllString(source, -1)) != 6 {
-		panic(path + " has changed; the benchmark no longer knows how to turn the trace off")
-	}
-	return s.build("untraced", map[string]string{path: recorders.ReplaceAllString(source, "$0 if true { return };")})
-}
 
 // process is a running server.
 type process struct {

@@ -25,6 +25,17 @@ func (r *report) atMost(name string, value, target float64, unit string) {
 	r.target(name, value, "at most", target, unit, value <= target)
 }
 
+// surelyAtLeast gives a verdict only if the whole interval is on one side of the target.
+func (r *report) surelyAtLeast(name string, ratio estimate, target float64) {
+	verdict := "UNSURE: take more -rounds"
+	if ratio.low >= target {
+		verdict = "met"
+	} else if ratio.high < target {
+		verdict = "MISSED"
+	}
+	r.targets = append(r.targets, fmt.Sprintf("%s\t%.2f× (%.2f to %.2f)\tat least %g×\t%s", name, ratio.value, ratio.low, ratio.high, target, verdict))
+}
+
 func (r *report) target(name string, value float64, bound string, target float64, unit string, met bool) {
 	verdict := "MISSED"
 	if met {
