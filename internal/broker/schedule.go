@@ -12,13 +12,17 @@ type timer struct {
 	owner interface{ fire() }
 	due   int64
 	slot  int // its place in the heap plus one, or zero when it is not armed
+	// distant is set, before the timer is first armed, if it waits for days.
+	distant bool
 }
 
 // schedule holds every deadline of the broker. Nothing polls: one goroutine
 // sleeps until the earliest.
 type schedule struct {
-	timers timerHeap
-	alarm  *time.Timer
+	// Distant timers have a heap of their own, or each lease would have to climb
+	// past the expiry of every idle subscription.
+	near, distant timerHeap
+	alarm         *time.Timer
 	// alarmAt is when the alarm rings. No timer is due before it.
 	alarmAt int64
 	// running holds the jobs that have a goroutine, and served wakes those who
@@ -33,13 +37,20 @@ func (s *schedule) init(mu *sync.Mutex) {
 	s.served = sync.NewCond(mu)
 }
 
+func (s *schedule) heapOf(t *timer) *timerHeap {
+	if t.distant {
+		return &s.distant
+	}
+	return &s.near
+}
+
 // arm sets or moves a timer.
 func (b *Broker) arm(t *timer, due int64) {
 	t.due = due
 	if t.slot == 0 {
-		heap.Push(&b.schedule.timers, t)
+		heap.Push(b.schedule.heapOf(t), t)
 	} else {
-		heap.Fix(&b.schedule.timers, t.slot-1)
+		heap.Fix(b.schedule.heapOf(t), t.slot-1)
 	}
 	if due < b.schedule.alarmAt {
 		b.setAlarm(due)
@@ -61,7 +72,7 @@ func (b *Broker) armSoon(t *timer, delay time.Duration) {
 
 func (b *Broker) disarm(t *timer) {
 	if t.slot != 0 {
-		heap.Remove(&b.schedule.timers, t.slot-1)
+		heap.Remove(b.schedule.heapOf(t), t.slot-1)
 	}
 }
 
@@ -72,18 +83,15 @@ func (b *Broker) setAlarm(due int64) {
 }
 
 // next returns when the earliest timer is due.
-func (s *schedule) next() int64 {
-	if len(s.timers) == 0 {
-		return math.MaxInt64
-	}
-	return s.timers[0].due
-}
+func (s *schedule) next() int64 { return min(s.near.next(), s.distant.next()) }
 
 func (s *schedule) fire(now int64) {
 	for s.next() <= now {
-		t := s.timers[0]
-		heap.Remove(&s.timers, 0)
-		t.owner.fire()
+		earliest := &s.near
+		if s.distant.next() < s.near.next() {
+			earliest = &s.distant
+		}
+		heap.Pop(earliest).(*timer).owner.fire()
 	}
 }
 
@@ -102,6 +110,13 @@ func (b *Broker) keepTime() {
 }
 
 type timerHeap []*timer
+
+func (h timerHeap) next() int64 {
+	if len(h) == 0 {
+		return math.MaxInt64
+	}
+	return h[0].due
+}
 
 func (h timerHeap) Len() int           { return len(h) }
 func (h timerHeap) Less(i, j int) bool { return h[i].due < h[j].due }

@@ -134,6 +134,7 @@ func (b *Broker) addSubscription(record store.Record, compiled *filter.Filter, p
 	s.deliverer.init(b, s.deliver)
 	s.settler.init(b, s.settleInBackground)
 	s.reaper.init(b, s.reap)
+	s.reaper.distant = true
 	s.rest.init(b, s.endRest)
 	s.adopt(progress, 0)
 	s.topic.subscriptions = append(s.topic.subscriptions, s)
