@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -95,7 +96,8 @@ func (s *subscription) forward(ctx context.Context, letters []letter, settings *
 			case settings.DeadLetterTopic.IsZero():
 				s.spend(l.delivery)
 			case l.refusal != nil:
-				s.note(event{kind: EventDeadLetterRefused, detail: clip(l.refusal.Error())}, l.sequence)
+				s.refused = refusedLetter{delivery: l.delivery, topic: settings.DeadLetterTopic, reason: clip(l.refusal.Error())}
+				s.note(event{kind: EventDeadLetterRefused, detail: s.refused.reason}, l.sequence)
 				s.retry(l.delivery, b.horizon, s.pauseAfterRefusal(l.delivery))
 			case l.dropped:
 				s.deadLettered(l, "to "+settings.DeadLetterTopic.ID+", whose transform dropped it")
@@ -111,6 +113,23 @@ func (s *subscription) forward(ctx context.Context, letters []letter, settings *
 		gate.logPublish(first, messages)
 	}
 	return err
+}
+
+// refusedLetter is the latest message that a dead-letter topic did not take.
+type refusedLetter struct {
+	delivery *delivery
+	topic    spec.Name
+	reason   string
+}
+
+// deadLetterProblem lasts while the refused message is still bound for that topic.
+func (s *subscription) deadLetterProblem() Problem {
+	d := s.refused.delivery
+	if d == nil || s.deliveries[d.sequence] != d || !s.outOfAttempts(d) || s.refused.topic != s.settings.DeadLetterTopic {
+		return Problem{}
+	}
+	return Problem{Kind: ProblemFailing, Message: fmt.Sprintf("message %s is out of attempts, but could not be moved to dead-letter topic %s: %s",
+		messageID(s.topic.id, d.sequence), s.refused.topic.ID, s.refused.reason)}
 }
 
 // pauseAfterRefusal slows the retries that nobody else would pace.

@@ -84,17 +84,47 @@ func TestMessageStaysPendingWhileDeadLetterTopicRefusesOrIsGone(t *testing.T) {
 	h.topic("dead", func(s *spec.Topic) { s.MaxMessageBytes = 3 })
 	h.subscribe("graveyard", spec.Subscription{Topic: name("dead")})
 	h.subscribe("sub", spec.Subscription{MaxAttempts: 1, DeadLetterTopic: name("dead")})
-	h.publish("too long", "ok")
+	ids := h.publish("too long", "ok")
 	h.nack("sub", h.expect("sub", "too long", "ok")...)
 	h.expect("graveyard", "ok")
+	stuck := func(reason string) broker.Problem {
+		return broker.Problem{Kind: broker.ProblemFailing, Message: "message " + ids[0] + " is out of attempts, but could not be moved to dead-letter topic dead: " + reason}
+	}
+	h.equal("problem", h.status("sub").Problem, stuck("data is 8 bytes; topic dead takes at most 3"))
 
 	h.ok(h.DeleteTopic(h.ctx, name("dead")))
 	h.nack("sub", h.expect("sub", "too long")...)
+	h.equal("problem", h.status("sub").Problem, stuck(spec.Missing(spec.KindTopic, name("dead")).Error()))
 	h.topic("dead", nil)
 	h.subscribe("graveyard2", spec.Subscription{Topic: name("dead")})
 	h.nack("sub", h.expect("sub", "too long")...)
 	h.expect("graveyard2", "too long")
 	h.expect("sub")
+	h.equal("problem", h.status("sub").Problem, broker.Problem{})
+}
+
+func TestRefusedDeadLetterLeavesTheStatusWhenItIsNoLongerStuck(t *testing.T) {
+	update := func(edit func(*spec.Subscription)) func(*harness) {
+		return func(h *harness) { h.edit("sub", edit) }
+	}
+	for how, mend := range map[string]func(*harness){
+		"acked":         func(h *harness) { h.ack("sub", h.expect("sub", "m")...) },
+		"expired":       func(h *harness) { h.advance(8 * spec.Day) },
+		"more attempts": update(func(s *spec.Subscription) { s.MaxAttempts = 5 }),
+		"no topic":      update(func(s *spec.Subscription) { s.DeadLetterTopic = spec.Name{} }),
+	} {
+		t.Run(how, func(t *testing.T) {
+			h := start(t)
+			h.topic("dead", nil)
+			h.subscribe("sub", spec.Subscription{MaxAttempts: 1, DeadLetterTopic: name("dead")})
+			h.ok(h.DeleteTopic(h.ctx, name("dead")))
+			h.publish("m")
+			h.nack("sub", h.expect("sub", "m")...)
+			h.equal("problem before", h.status("sub").Problem.Kind, broker.ProblemFailing)
+			mend(h)
+			h.equal("problem after", h.status("sub").Problem, broker.Problem{})
+		})
+	}
 }
 
 func TestMessageThatAlwaysFailsStarvesNoOther(t *testing.T) {

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"maps"
@@ -50,6 +51,7 @@ type subscription struct {
 	lanes         map[string]*lane
 	spent         []*delivery // on their way to the dead-letter topic
 	spentSorted   bool
+	refused       refusedLetter
 	leased        int
 	outcomes      outcomes
 
@@ -114,7 +116,7 @@ const (
 	ProblemNotFound         ProblemKind = "not_found"         // the bucket or the table is missing
 	ProblemPermissionDenied ProblemKind = "permission_denied" // the destination may not be written
 	ProblemSchemaMismatch   ProblemKind = "schema_mismatch"   // messages do not fit the destination
-	ProblemFailing          ProblemKind = "failing"           // the destination fails in some other way
+	ProblemFailing          ProblemKind = "failing"           // the destination fails in some other way, or dead letters are refused
 	ProblemKeyDisabled      ProblemKind = "key_disabled"      // the backlog cannot be decrypted
 )
 
@@ -142,7 +144,7 @@ func (s *subscription) status(ctx context.Context) Status {
 		Unprocessed: int64(s.pending.GetCardinality() + log.Head - unscanned),
 		Bytes:       s.pendingBytes + log.Bytes(unscanned, log.Head),
 		Leased:      int64(s.leased), Exhausted: int64(s.exhausted.GetCardinality()),
-		Problem: s.problem, Counters: s.counters,
+		Problem: cmp.Or(s.problem, s.deadLetterProblem()), Counters: s.counters,
 	}
 	if oldest := s.oldestPending(); log.Holds(oldest) {
 		status.Oldest = instant(log.PublishTime(oldest))
