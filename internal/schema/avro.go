@@ -95,8 +95,8 @@ func (a *avroSchema) follows(older language) error {
 func (a *avroSchema) fields() []Field {
 	var fields []Field
 	for _, field := range a.root.fields {
-		only, nullable := field.of.withoutNull()
-		fields = append(fields, Field{field.Name, avroFieldType(only), nullable})
+		only := field.of.withoutNull()
+		fields = append(fields, Field{Name: field.Name, Type: avroFieldType(only), Symbols: only.symbols})
 	}
 	return fields
 }

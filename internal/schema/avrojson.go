@@ -39,7 +39,7 @@ func (w *avroWriter) value(t *avroType, value any, depth int) error {
 		return err
 	}
 	if len(w.out) > MaxExpandedBytes {
-		return fmt.Errorf("with its defaults the payload exceeds %d bytes", MaxExpandedBytes)
+		return errTooExpanded
 	}
 	object, isObject := value.(map[string]any)
 	items, isArray := value.([]any)
@@ -114,8 +114,8 @@ func (w *avroWriter) text(t *avroType, text string) bool {
 		w.sized(text)
 		return true
 	case atype.Enum:
-		at, known := t.index[text]
-		w.integer(int64(at))
+		at, known := t.symbols[text]
+		w.integer(at)
 		return known
 	case atype.Float, atype.Double:
 		// Java admits a default such as "0.5", so schemas in use have them.

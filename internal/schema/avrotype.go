@@ -25,8 +25,9 @@ type avroType struct {
 	fields   []avroField
 	branches []*avroType
 	element  *avroType // of an array or a map
-	// index finds a field by its name, a branch by its tag, or a symbol.
-	index map[string]int
+	// index finds a field by its name, or a branch by its tag.
+	index   map[string]int
+	symbols map[string]int64
 }
 
 type avroField struct {
@@ -77,8 +78,9 @@ func (names avroNames) define(t *avroType) error {
 	names[t.tag] = t
 	switch t.Type {
 	case atype.Enum:
+		t.symbols = map[string]int64{}
 		for i, symbol := range t.Symbols {
-			t.index[symbol] = i
+			t.symbols[symbol] = int64(i)
 		}
 	case atype.Record:
 		for i := range t.Fields {
@@ -144,13 +146,9 @@ func fullName(namespace, name string) string {
 }
 
 // withoutNull sees through a union of null and one other type.
-func (t *avroType) withoutNull() (only *avroType, nullable bool) {
-	if t.Type != avroUnion {
-		return t, t.Type == atype.Null
+func (t *avroType) withoutNull() *avroType {
+	if at, nullable := t.index[atype.Null]; nullable && len(t.branches) == 2 {
+		return t.branches[1-at]
 	}
-	at, nullable := t.index[atype.Null]
-	if nullable && len(t.branches) == 2 {
-		return t.branches[1-at], true
-	}
-	return t, nullable
+	return t
 }

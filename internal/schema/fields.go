@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"math"
 	"strconv"
@@ -33,13 +34,17 @@ const (
 type Field struct {
 	Name string
 	Type FieldType
-	// Nullable says that Decode may give nil for the field.
-	Nullable bool
+	// Symbols numbers an enum's symbols: by position in Avro, as declared in
+	// Protocol Buffers. It is nil for any other type.
+	Symbols map[string]int64
+	// Unsigned marks an Integer that may be as large as 2^64-1.
+	Unsigned bool
 }
 
 // Fields returns the top-level fields in the order of the definition, or by name
-// for a JSON Schema. A schema that describes no record has none.
-func (s *Schema) Fields() []Field { return s.language.fields() }
+// for a JSON Schema. A schema that describes no record has none. The caller must
+// not change them.
+func (s *Schema) Fields() []Field { return s.fields }
 
 // Decode validates a payload and returns the value of each of Fields: nil, or
 // the Go type that goes with its FieldType. Properties that a JSON Schema admits
@@ -67,8 +72,11 @@ func (s *Schema) Decode(data []byte, encoding spec.Encoding) (map[string]any, er
 
 func columnValue(fieldType FieldType, value any) (any, error) {
 	if value != nil && (fieldType == JSON || fieldType == "") {
-		text, err := json.Marshal(spellNonFinite(value))
-		return json.RawMessage(text), err
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false) // A query for "<" must find it.
+		err := encoder.Encode(spellNonFinite(value))
+		return json.RawMessage(bytes.TrimSpace(text.Bytes())), err
 	}
 	number, ok := value.(json.Number)
 	if !ok {

@@ -2,6 +2,7 @@ package schema_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,7 +15,6 @@ import (
 type column struct {
 	name      string
 	fieldType schema.FieldType
-	nullable  bool
 	value     any
 }
 
@@ -36,47 +36,51 @@ func TestFieldsAndDecode(t *testing.T) {
 		columns             []column
 	}{
 		{spec.SchemaAvro, avroOrder, `{"id":1,"note":{"string":"a"},"lines":[{"price":"NaN"}],"next":{"shop.Order":{"id":2,"extra":{}}}}`, []column{
-			{"id", schema.Integer, false, int64(1)},
-			{"note", schema.String, true, "a"},
-			{"state", schema.String, false, "NEW"},
-			{"lines", schema.JSON, false, raw(`[{"gift":true,"price":"NaN"}]`)},
-			{"extra", schema.JSON, false, raw(`{"tax":0.5}`)},
-			{"hash", schema.Bytes, false, []byte{0xff, 0}},
-			{"next", schema.JSON, true, raw(`{"extra":{},"hash":"/wA=","id":2,"lines":[],"next":null,"note":null,"state":"NEW"}`)},
+			{"id", schema.Integer, int64(1)},
+			{"note", schema.String, "a"},
+			{"state", schema.String, "NEW"},
+			{"lines", schema.JSON, raw(`[{"gift":true,"price":"NaN"}]`)},
+			{"extra", schema.JSON, raw(`{"tax":0.5}`)},
+			{"hash", schema.Bytes, []byte{0xff, 0}},
+			{"next", schema.JSON, raw(`{"extra":{},"hash":"/wA=","id":2,"lines":[],"next":null,"note":null,"state":"NEW"}`)},
 		}},
 		{spec.SchemaAvro, logical, `{"at":{"long":1500},"day":1,"clock":61500,"price":"\u0004\u00ce","key":"0123456789abcdef","misplaced":5,"mismatched":6}`, []column{
-			{"at", schema.Timestamp, true, time.UnixMilli(1500).UTC()},
-			{"day", schema.String, false, "1970-01-02"},
-			{"clock", schema.String, false, "00:01:01.5"},
-			{"price", schema.String, false, "12.30"},
-			{"key", schema.String, false, "30313233-3435-3637-3839-616263646566"},
-			{"misplaced", schema.Integer, false, int64(5)},
-			{"mismatched", schema.Integer, false, int64(6)},
-			{"big", schema.Integer, false, int64(9007199254740993)},
-			{"pair", schema.JSON, false, raw(`[0.1]`)},
+			{"at", schema.Timestamp, time.UnixMilli(1500).UTC()},
+			{"day", schema.String, "1970-01-02"},
+			{"clock", schema.String, "00:01:01.5"},
+			{"price", schema.String, "12.30"},
+			{"key", schema.String, "30313233-3435-3637-3839-616263646566"},
+			{"misplaced", schema.Integer, int64(5)},
+			{"mismatched", schema.Integer, int64(6)},
+			{"big", schema.Integer, int64(9007199254740993)},
+			{"pair", schema.JSON, raw(`[0.1]`)},
 		}},
-		{spec.SchemaProtobuf, protobufOrder, `{"next":{"id":2,"counts":[3]},"extra":{"a":0.1},"serial":"18446744073709551615"}`, []column{
-			{"id", schema.Integer, false, int64(0)},
-			{"gift_note", schema.String, true, nil},
-			{"next", schema.JSON, true, raw(`{"counts":[3],"id":2}`)},
-			{"counts", schema.JSON, false, raw(`[]`)},
-			{"extra", schema.JSON, false, raw(`{"a":0.1}`)},
-			{"state", schema.String, false, "NEW"},
-			{"serial", schema.Integer, false, "18446744073709551615"},
-			{"hash", schema.Bytes, false, []byte{}},
+		{spec.SchemaProtobuf, protobufOrder, `{"next":{"id":2,"counts":[3]},"extra":{"<a&b>":0.1},"serial":"18446744073709551615"}`, []column{
+			{"id", schema.Integer, int64(0)},
+			{"gift_note", schema.String, nil},
+			{"next", schema.JSON, raw(`{"counts":[3],"extra":{},"hash":"","id":2,"serial":0,"state":"NEW"}`)},
+			{"counts", schema.JSON, raw(`[]`)},
+			{"extra", schema.JSON, raw(`{"<a&b>":0.1}`)},
+			{"state", schema.String, "NEW"},
+			{"serial", schema.Integer, "18446744073709551615"},
+			{"hash", schema.Bytes, []byte{}},
 		}},
 		{spec.SchemaJSON, jsonOrder, `{"id":1e2,"total":2.5,"lines":[{"price":1.10}],"note":"a"}`, []column{
-			{"id", schema.Integer, false, int64(100)},
-			{"lines", schema.JSON, true, raw(`[{"price":1.10}]`)},
-			{"next", schema.JSON, true, nil},
-			{"note", schema.String, true, "a"},
-			{"total", schema.Float, true, 2.5},
+			{"id", schema.Integer, int64(100)},
+			{"lines", schema.JSON, raw(`[{"price":1.10}]`)},
+			{"next", schema.JSON, nil},
+			{"note", schema.String, "a"},
+			{"total", schema.Float, 2.5},
 		}},
 	} {
 		var fields []schema.Field
 		row := map[string]any{}
 		for _, each := range c.columns {
-			fields = append(fields, schema.Field{Name: each.name, Type: each.fieldType, Nullable: each.nullable})
+			field := schema.Field{Name: each.name, Type: each.fieldType, Unsigned: each.name == "serial"}
+			if each.name == "state" {
+				field.Symbols = map[string]int64{"NEW": 0, "PAID": 1}
+			}
+			fields = append(fields, field)
 			row[each.name] = each.value
 		}
 		s := compile(t, c.schemaType, c.definition)
@@ -85,6 +89,12 @@ func TestFieldsAndDecode(t *testing.T) {
 			t.Errorf("%s: error %v\n%s", c.payload, err, diff)
 		}
 	}
+}
+
+func TestDefaultsCannotInflateAProtobufRow(t *testing.T) {
+	s := compile(t, spec.SchemaProtobuf, `message M { repeated M m = 1; optional string a = 2 [default = "`+strings.Repeat("x", 250_000)+`"]; }`)
+	_, err := s.Decode([]byte(strings.Repeat(delimited(1, ""), 1000)), spec.EncodingBinary)
+	wantError(t, "1,000 empty messages", err, "with its defaults")
 }
 
 func TestDecodeKeepsUnnamedProperties(t *testing.T) {

@@ -30,8 +30,7 @@ const jsonSchemaURL = "pubsub:///schema.json"
 var errOutOfSteps = errors.New("out of steps")
 
 type jsonSchema struct {
-	root     *jsonschema.Schema
-	topLevel []Field
+	root *jsonschema.Schema
 
 	// mu is held for a whole validation: the library gives a hook no state but this.
 	mu    sync.Mutex
@@ -74,7 +73,7 @@ func compileJSONSchema(definition string) (*jsonSchema, error) {
 	if err != nil {
 		return nil, errors.New(strings.NewReplacer(jsonSchemaURL, "", "pubsub:///", "").Replace(err.Error()))
 	}
-	j := &jsonSchema{root: root, topLevel: shapeOf(root).fields()}
+	j := &jsonSchema{root: root}
 	for _, part := range parts {
 		j.meter(part, len(parts))
 	}
@@ -185,7 +184,7 @@ func (j *jsonSchema) validate(data []byte, _ spec.Encoding) error {
 	return err
 }
 
-func (j *jsonSchema) fields() []Field { return slices.Clone(j.topLevel) }
+func (j *jsonSchema) fields() []Field { return shapeOf(j.root).fields() }
 
 func (j *jsonSchema) decode(data []byte, _ spec.Encoding) (map[string]any, error) {
 	value, err := j.parse(data)

@@ -52,7 +52,7 @@ func (s jsonShape) fields() []Field {
 	var fields []Field
 	for _, name := range slices.Sorted(maps.Keys(s.properties)) {
 		types := shapeOf(s.properties[name]).types
-		field := Field{name, JSON, !s.required[name] || len(types) == 0 || slices.Contains(types, "null")}
+		field := Field{Name: name, Type: JSON}
 		switch typeList(slices.DeleteFunc(types, func(t string) bool { return t == "null" })) {
 		case "string":
 			field.Type = String

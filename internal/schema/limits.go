@@ -13,7 +13,7 @@ const (
 	// MaxEmptyValues bounds the values of an Avro payload that take no bytes,
 	// such as the items of an array of nulls.
 	MaxEmptyValues = 4096
-	// MaxExpandedBytes bounds an Avro payload once its defaults are filled in.
+	// MaxExpandedBytes bounds a payload once its defaults are filled in.
 	MaxExpandedBytes = 64 << 20
 	// MaxNumberLength and MaxExponentDigits bound a number in JSON text.
 	MaxNumberLength   = 400
@@ -23,6 +23,7 @@ const (
 var (
 	errTooDeep       = fmt.Errorf("it nests more than %d levels deep", MaxDepth)
 	errTooManyValues = fmt.Errorf("it holds more than %d values", MaxValues)
+	errTooExpanded   = fmt.Errorf("with its defaults the payload exceeds %d bytes", MaxExpandedBytes)
 )
 
 // valueCount holds MaxValues and MaxDepth over one walk of a payload.

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bufbuild/protocompile"
@@ -126,86 +125,4 @@ func (p *protobufSchema) blameJSON(data []byte, cause error) error {
 func (p *protobufSchema) validate(data []byte, encoding spec.Encoding) error {
 	_, err := p.parse(data, encoding)
 	return err
-}
-
-func (p *protobufSchema) fields() []Field {
-	fields := make([]Field, p.root.Fields().Len())
-	for i := range fields {
-		field := p.root.Fields().Get(i)
-		fields[i] = Field{string(field.Name()), protobufFieldType(field), field.HasPresence() && field.Cardinality() != protoreflect.Required}
-	}
-	return fields
-}
-
-func protobufFieldType(field protoreflect.FieldDescriptor) FieldType {
-	if field.Cardinality() == protoreflect.Repeated || field.Message() != nil {
-		return JSON
-	}
-	switch field.Kind() {
-	case protoreflect.StringKind, protoreflect.EnumKind:
-		return String
-	case protoreflect.BytesKind:
-		return Bytes
-	case protoreflect.BoolKind:
-		return Boolean
-	case protoreflect.FloatKind, protoreflect.DoubleKind:
-		return Float
-	default:
-		return Integer
-	}
-}
-
-func (p *protobufSchema) decode(data []byte, encoding spec.Encoding) (map[string]any, error) {
-	message, err := p.parse(data, encoding)
-	if err != nil {
-		return nil, err
-	}
-	record := plainMessage(message)
-	for i := range p.root.Fields().Len() {
-		if field := p.root.Fields().Get(i); !message.Has(field) && (!field.HasPresence() || field.HasDefault()) {
-			record[string(field.Name())] = plainProtobuf(field, message.Get(field))
-		}
-	}
-	return record, nil
-}
-
-// plainMessage holds only the fields that are set, as Protocol Buffers' JSON does.
-func plainMessage(message protoreflect.Message) map[string]any {
-	record := map[string]any{}
-	for field, value := range message.Range {
-		record[string(field.Name())] = plainProtobuf(field, value)
-	}
-	return record
-}
-
-func plainProtobuf(field protoreflect.FieldDescriptor, value protoreflect.Value) any {
-	switch value := value.Interface().(type) {
-	case protoreflect.Message:
-		return plainMessage(value)
-	case protoreflect.List:
-		items := make([]any, value.Len())
-		for i := range items {
-			items[i] = plainProtobuf(field, value.Get(i))
-		}
-		return items
-	case protoreflect.Map:
-		entries := map[string]any{}
-		for key, entry := range value.Range {
-			entries[key.String()] = plainProtobuf(field.MapValue(), entry)
-		}
-		return entries
-	case protoreflect.EnumNumber:
-		if symbol := field.Enum().Values().ByNumber(value); symbol != nil {
-			return string(symbol.Name())
-		}
-		return strconv.Itoa(int(value))
-	case int32, uint32, uint64:
-		return json.Number(fmt.Sprint(value))
-	case float32:
-		return widen(value)
-	case []byte:
-		return append([]byte{}, value...)
-	default:
-		return value
-	}
 }

@@ -17,6 +17,7 @@ type Schema struct {
 	schemaType spec.SchemaType
 	definition string
 	language   language
+	fields     []Field
 }
 
 // language is what differs between the schema types. Encodings reach it checked.
@@ -51,6 +52,7 @@ func Compile(schemaType spec.SchemaType, definition string) (*Schema, error) {
 	if err != nil {
 		return nil, spec.Invalid("definition", "is not a valid %s definition: %.1000v", schemaType, err)
 	}
+	s.fields = s.language.fields()
 	return s, nil
 }
 
