@@ -3,11 +3,16 @@
 package outage
 
 import (
+	"slices"
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
+
+// misfitMemory outlasts the longest delay of a retry and the wait for a file, so a
+// message that has not been refused again by then has left the backlog.
+const misfitMemory = 15 * time.Minute
 
 // Watch follows one courier's failures. It is not safe for concurrent use.
 type Watch struct {
@@ -15,8 +20,8 @@ type Watch struct {
 	failures int
 	retryAt  time.Time
 	// misfit says that the status blames a message, not the destination.
-	misfit    bool
-	recheckAt time.Time
+	misfit               bool
+	recheckAt, forgiveAt time.Time
 }
 
 // NewWatch starts with a destination that is taken to work.
@@ -62,17 +67,20 @@ func (w *Watch) Recover() {
 func (w *Watch) Refuse(delivery *broker.Delivery, reason error) {
 	w.feed.Settle(broker.Report{Verdict: broker.Failed, Leases: []broker.Lease{delivery.Lease()}, Detail: reason.Error()})
 	w.feed.SetProblem(broker.Problem{Kind: broker.ProblemSchemaMismatch, Message: "message " + delivery.Message.ID + " does not fit: " + reason.Error()})
-	w.misfit, w.recheckAt = true, w.feed.After(time.Second)
+	w.misfit, w.recheckAt, w.forgiveAt = true, w.feed.After(time.Second), w.feed.After(misfitMemory)
 }
 
 // Recheck brings a courier's next call forward while the status blames a message,
 // because nothing tells it when that message is dead-lettered or expires.
 func (w *Watch) Recheck(again time.Time) time.Time {
+	if w.misfit && !w.feed.Now().Before(w.forgiveAt) {
+		w.Forgive()
+	}
 	if !w.misfit {
 		return again
 	}
 	if !w.recheckAt.After(w.feed.Now()) {
-		w.recheckAt = w.feed.After(time.Minute)
+		w.recheckAt = slices.MinFunc([]time.Time{w.feed.After(time.Minute), w.forgiveAt}, time.Time.Compare)
 	}
 	if again.IsZero() || w.recheckAt.Before(again) {
 		return w.recheckAt

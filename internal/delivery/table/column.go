@@ -11,8 +11,11 @@ import (
 const declaredJSON = "JSON TEXT"
 
 // declare returns the type of the column that is created for a field.
-func declare(field schema.FieldType) string {
-	switch field {
+func declare(field schema.Field) string {
+	if field.Unsigned {
+		return "" // In an INTEGER column, SQLite would round what exceeds 2^63-1.
+	}
+	switch field.Type {
 	case schema.String:
 		return "TEXT"
 	case schema.Bytes:
@@ -48,7 +51,7 @@ func newColumn(name, declared string) column {
 	switch {
 	case mentions("JSON", "STRUCT", "RECORD", "ARRAY"):
 		c.convert = toJSON
-	case mentions("INT"):
+	case mentions("INT") && upper != "INTERVAL":
 		c.convert = scalar(toInteger)
 	case mentions("CHAR", "CLOB", "TEXT", "STRING"):
 		c.convert = scalar(toText)
@@ -60,12 +63,14 @@ func newColumn(name, declared string) column {
 		c.convert = scalar(toNumeric)
 	case mentions("BOOL"):
 		c.convert = scalar(toBoolean)
-	case mentions("TIMESTAMP", "DATETIME"):
+	case mentions("TIMESTAMP"):
 		c.convert = scalar(toTimestamp)
+	case mentions("DATETIME"):
+		c.convert = scalar(toDateTime)
 	case upper == "DATE":
-		c.convert = scalar(toClockText("a date such as 2030-01-31", "2006-01-02"))
+		c.convert = scalar(toDate)
 	case upper == "TIME":
-		c.convert = scalar(toClockText("a time such as 23:59:00", "15:04:05"))
+		c.convert = scalar(toTime)
 	default:
 		c.convert = scalar(toNatural)
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
@@ -36,6 +37,9 @@ func (c *courier) Deliver(ctx context.Context) time.Time {
 	c.checked, c.absent = err == nil, spec.HasCode(err, spec.NotFound)
 	if err != nil && ctx.Err() == nil {
 		return c.outage.Fail(err)
+	}
+	if again.IsZero() {
+		c.dataset.emptyLog()
 	}
 	c.outage.Recover()
 	return c.outage.Recheck(again)
@@ -112,31 +116,43 @@ func (c *courier) insert(deliveries []broker.Delivery) (result outcome, err erro
 	if err != nil {
 		return result, err
 	}
-	err = c.dataset.transact(func(tx *sql.Tx) error {
-		target, err := openLayout(tx, c.table, c.dataset.path, c.source.BigQuery, wanted)
-		if err != nil {
+	// A row that undoes the transaction is left out of the next try.
+	misfits := make([]error, len(deliveries))
+	for err = errUndone; errors.Is(err, errUndone); {
+		err = c.dataset.transact(func(tx *sql.Tx) error {
+			target, err := openLayout(tx, c.table, c.dataset.path, c.source.BigQuery, wanted)
+			if err == nil {
+				result, err = c.fill(target, deliveries, misfits)
+			}
 			return err
-		}
-		blocked := map[string]bool{}
-		for i := range deliveries {
-			delivery, key := &deliveries[i], deliveries[i].Message.OrderingKey
-			if blocked[key] {
-				continue
-			}
-			row, reason := c.source.row(&delivery.Message)
-			if reason == nil {
-				if reason, err = target.insert(row); err != nil {
-					return err
-				}
-			}
-			if reason == nil {
-				result.written = append(result.written, delivery.Lease())
-			} else {
-				result.refused = append(result.refused, refusal{delivery, reason})
-				blocked[key] = c.source.Ordered && key != ""
-			}
-		}
-		return nil
-	})
+		})
+	}
 	return result, err
+}
+
+// fill inserts the deliveries that have no entry in misfits, and adds to those.
+func (c *courier) fill(target *layout, deliveries []broker.Delivery, misfits []error) (result outcome, err error) {
+	blocked := map[string]bool{}
+	for i := range deliveries {
+		delivery, key := &deliveries[i], deliveries[i].Message.OrderingKey
+		if blocked[key] {
+			continue
+		}
+		var row []cell
+		if misfits[i] == nil {
+			row, misfits[i] = c.source.row(&delivery.Message)
+		}
+		if misfits[i] == nil {
+			if misfits[i], err = target.insert(row); err != nil {
+				return result, err
+			}
+		}
+		if misfits[i] == nil {
+			result.written = append(result.written, delivery.Lease())
+		} else {
+			result.refused = append(result.refused, refusal{delivery, misfits[i]})
+			blocked[key] = c.source.Ordered && key != ""
+		}
+	}
+	return result, nil
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlitecode "modernc.org/sqlite/lib"
@@ -26,10 +27,20 @@ type dataset struct {
 	// couriers is guarded by Couriers.mu.
 	couriers int
 
-	mu   sync.Mutex
-	db   *sql.DB
-	file fs.FileInfo // which db has open
+	mu sync.Mutex
+	db *sql.DB
+	// file and log are what db has open.
+	file, log fs.FileInfo
+	// modified is the file's time after db last used it. SQLite would not notice a
+	// file that was copied over its own, and would spoil it with cached pages.
+	modified time.Time
 }
+
+// SQLite keeps a write-ahead log and its index beside the file, and finds them by name.
+const logSuffix, indexSuffix = "-wal", "-shm"
+
+// lockWait is short, because a stop and an advance wait for it.
+const lockWait = "busy_timeout(250)"
 
 // transact commits what work does, durably, or nothing.
 func (d *dataset) transact(work func(*sql.Tx) error) error {
@@ -52,23 +63,61 @@ func (d *dataset) transact(work func(*sql.Tx) error) error {
 	if err != nil {
 		d.disconnect()
 	}
+	d.modified = d.modTime()
 	return d.explain(err)
 }
 
+// emptyLog moves the rows from the log into the file, so that a copy of the file
+// alone is whole, and a file put in its place does not inherit them. It waits for
+// no reader: the rows are durable either way, and the next call catches up.
+func (d *dataset) emptyLog() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if log, err := os.Stat(d.path + logSuffix); err != nil || log.Size() == 0 || !d.current() {
+		return
+	}
+	if _, err := d.db.Exec("PRAGMA busy_timeout(0); PRAGMA wal_checkpoint(TRUNCATE); PRAGMA " + lockWait); err != nil {
+		d.disconnect()
+	}
+	d.modified = d.modTime()
+}
+
+// current reports whether db may be used again.
+func (d *dataset) current() bool {
+	return d.db != nil && !d.replaced() && d.modTime().Equal(d.modified)
+}
+
+func (d *dataset) modTime() time.Time {
+	info, err := os.Stat(d.path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 // replaced reports whether rows would go to a file that nobody can open.
-func (d *dataset) replaced() bool {
-	present, err := os.Stat(d.path)
-	return err != nil || !os.SameFile(present, d.file)
+func (d *dataset) replaced() bool { return !isAt(d.file, d.path) || !isAt(d.log, d.path+logSuffix) }
+
+func isAt(file fs.FileInfo, path string) bool {
+	present, err := os.Stat(path)
+	return err == nil && os.SameFile(present, file)
 }
 
 func (d *dataset) connect() (err error) {
-	if d.db != nil && !d.replaced() {
+	if d.current() {
 		return nil
 	}
 	d.disconnect()
 	folder := filepath.Dir(d.path)
 	if err := os.Mkdir(folder, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
+	}
+	// A program that still has a removed file open keeps its index alive, and SQLite
+	// would take that for the new file's.
+	if _, err := os.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(d.path + indexSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	synchronous := "off"
 	if !d.noSync {
@@ -77,16 +126,17 @@ func (d *dataset) connect() (err error) {
 			return err
 		}
 	}
-	// The wait for a lock is short, because a stop and an advance wait for it.
-	options := url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(250)", "journal_mode(wal)", "synchronous(" + synchronous + ")"}}
+	options := url.Values{"_txlock": {"immediate"}, "_pragma": {lockWait, "journal_mode(wal)", "synchronous(" + synchronous + ")"}}
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(d.path), "/"), RawQuery: options.Encode()}
 	if d.db, err = sql.Open("sqlite", address.String()); err != nil {
 		return err
 	}
 	d.db.SetMaxOpenConns(1)
-	pingErr := d.db.Ping()
-	d.file, err = os.Stat(d.path)
-	if err = cmp.Or(pingErr, err); err != nil {
+	_, readErr := d.db.Exec("SELECT count(*) FROM sqlite_schema") // The first read opens the log.
+	file, fileErr := os.Stat(d.path)
+	log, logErr := os.Stat(d.path + logSuffix)
+	d.file, d.log, d.modified = file, log, d.modTime()
+	if err = cmp.Or(readErr, fileErr, logErr); err != nil {
 		d.disconnect()
 	}
 	return err
@@ -108,14 +158,18 @@ func resultCode(err error) int {
 	return 0
 }
 
-// blamesRow reports whether an insert failed because of its own values.
+// blamesRow reports whether a prepared insert failed because of its own values.
+// The plain error is that of an expression, such as ->> in a generated column.
 func blamesRow(err error) bool {
-	code := resultCode(err)
-	return code == sqlitecode.SQLITE_CONSTRAINT || code == sqlitecode.SQLITE_MISMATCH || code == sqlitecode.SQLITE_TOOBIG
+	switch resultCode(err) {
+	case sqlitecode.SQLITE_CONSTRAINT, sqlitecode.SQLITE_MISMATCH, sqlitecode.SQLITE_TOOBIG, sqlitecode.SQLITE_ERROR:
+		return true
+	}
+	return false
 }
 
 func (d *dataset) explain(err error) error {
-	if _, explained := errors.AsType[*spec.Error](err); explained || err == nil {
+	if _, explained := errors.AsType[*spec.Error](err); explained || err == nil || errors.Is(err, errUndone) {
 		return err
 	}
 	switch code := resultCode(err); {

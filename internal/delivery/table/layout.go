@@ -20,8 +20,8 @@ type layout struct {
 	settings *spec.BigQuery
 	// columns are keyed by their folded names.
 	columns map[string]column
-	// inserts are keyed by their SQL, and end with the transaction.
-	inserts map[string]*sql.Stmt
+	// statements are keyed by their SQL, and end with the transaction.
+	statements map[string]*sql.Stmt
 }
 
 // quote makes any text a name in SQL.
@@ -39,7 +39,7 @@ func fold(name string) string {
 
 // openLayout creates or widens the table as far as it may. file is for errors.
 func openLayout(tx *sql.Tx, table spec.Table, file string, settings *spec.BigQuery, wanted []wantedColumn) (*layout, error) {
-	l := &layout{tx: tx, table: table, settings: settings, columns: map[string]column{}, inserts: map[string]*sql.Stmt{}}
+	l := &layout{tx: tx, table: table, settings: settings, columns: map[string]column{}, statements: map[string]*sql.Stmt{}}
 	var name, definition string
 	err := tx.QueryRow(`SELECT name, sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE`, table.Name).Scan(&name, &definition)
 	switch {
@@ -104,29 +104,54 @@ func (l *layout) widen(wanted []wantedColumn) error {
 	return nil
 }
 
-// insert returns why the row does not fit, which leaves the transaction sound, or
-// else an error that does not.
+// errUndone says that a table's own ROLLBACK ended the whole transaction.
+var errUndone = errors.New("the table rolled the transaction back")
+
+// insert returns why the row does not fit, in which case nothing of it is left.
+// After an error the transaction is lost; only errUndone comes with a misfit.
 func (l *layout) insert(row []cell) (misfit, err error) {
 	names, values, misfit := l.fit(row)
 	if misfit != nil {
 		return misfit, nil
 	}
-	// OR ABORT keeps a table's own ON CONFLICT from undoing the other rows.
-	query := "INSERT OR ABORT INTO " + quote(l.table.Name)
+	// An OR clause would override the ON CONFLICT of the table and of its triggers.
+	query := "INSERT INTO " + quote(l.table.Name)
 	if len(names) == 0 {
 		query += " DEFAULT VALUES"
 	} else {
 		query += " (" + strings.Join(names, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(names)-1) + ")"
 	}
-	if l.inserts[query] == nil {
-		if l.inserts[query], err = l.tx.Prepare(query); err != nil {
-			return nil, err
+	statement, err := l.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.run("SAVEPOINT message"); err != nil {
+		return nil, err
+	}
+	if _, misfit = statement.Exec(values...); misfit != nil {
+		if !blamesRow(misfit) {
+			return nil, misfit
+		}
+		if l.run("ROLLBACK TO message") != nil {
+			return misfit, errUndone
 		}
 	}
-	if _, err = l.inserts[query].Exec(values...); blamesRow(err) {
-		return err, nil
+	return misfit, l.run("RELEASE message")
+}
+
+func (l *layout) prepare(query string) (_ *sql.Stmt, err error) {
+	if l.statements[query] == nil {
+		l.statements[query], err = l.tx.Prepare(query)
 	}
-	return nil, err
+	return l.statements[query], err
+}
+
+func (l *layout) run(query string) error {
+	statement, err := l.prepare(query)
+	if err == nil {
+		_, err = statement.Exec()
+	}
+	return err
 }
 
 // fit returns a row's quoted column names and their values.

@@ -71,7 +71,7 @@ func (s source) schemaColumns(deliveries []broker.Delivery) (wanted []wantedColu
 				return nil, spec.Invalid(useTopicSchemaField, "cannot be combined with write_metadata on topic %s: its schema has a field %q of its own",
 					s.Topic.ID, field.Name)
 			}
-			wanted = append(wanted, wantedColumn{name: field.Name, declared: declare(field.Type)})
+			wanted = append(wanted, wantedColumn{name: field.Name, declared: declare(field)})
 		}
 	}
 	return wanted, nil
@@ -97,10 +97,13 @@ func (s source) row(message *spec.Message) (row []cell, err error) {
 	if !s.BigQuery.WriteMetadata {
 		return row, nil
 	}
-	attributes, err := json.Marshal(spec.ExportedAttributes(message))
+	var attributes bytes.Buffer
+	encoder := json.NewEncoder(&attributes)
+	encoder.SetEscapeHTML(false) // LIKE must find the & of a URL.
+	err = encoder.Encode(spec.ExportedAttributes(message))
 	return append(row,
 		cell{"subscription_name", s.Name.Path(spec.KindSubscription)}, cell{"message_id", message.ID},
-		cell{"publish_time", message.PublishTime}, cell{"attributes", json.RawMessage(attributes)}), err
+		cell{"publish_time", message.PublishTime}, cell{"attributes", json.RawMessage(bytes.TrimSpace(attributes.Bytes()))}), err
 }
 
 func (s source) schemaFields(message *spec.Message) (map[string]any, error) {
@@ -111,6 +114,12 @@ func (s source) schemaFields(message *spec.Message) (map[string]any, error) {
 	fields, err := revision.Decode(message.Data, encoding)
 	if err != nil {
 		return nil, fmt.Errorf("the topic's schema refuses the payload: %w", err)
+	}
+	for _, field := range revision.Fields() {
+		name, _ := fields[field.Name].(string)
+		if number, known := field.Symbols[name]; known {
+			fields[field.Name] = symbol{name, number}
+		}
 	}
 	return fields, nil
 }

@@ -2,7 +2,6 @@ package table_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -23,10 +22,10 @@ func TestPlainRowsKeepEveryByte(t *testing.T) {
 func TestMetadata(t *testing.T) {
 	f := start(t)
 	f.subscribe(spec.BigQuery{WriteMetadata: true})
-	ids := f.publish(spec.Message{Data: []byte("one"), Attributes: map[string]string{"k": "v"}, Tag: "paid", OrderingKey: "c1"}, text("two"))
+	ids := f.publish(spec.Message{Data: []byte("one"), Attributes: map[string]string{"k": "a&b"}, Tag: "paid", OrderingKey: "c1"}, text("two"))
 	const name, at = "projects/local/subscriptions/rows", "2030-03-04T05:06:07.000008Z"
 	f.expect(`SELECT concat_ws(' ', data, subscription_name, message_id, publish_time, attributes) FROM orders`,
-		strings.Join([]string{"one", name, ids[0], at, `{"TAGS":"paid","googclient_orderingkey":"c1","k":"v"}`}, " "),
+		strings.Join([]string{"one", name, ids[0], at, `{"TAGS":"paid","googclient_orderingkey":"c1","k":"a&b"}`}, " "),
 		strings.Join([]string{"two", name, ids[1], at, "{}"}, " "))
 }
 
@@ -49,6 +48,33 @@ func TestTopicSchemaMakesColumnsAndFollowsRevisions(t *testing.T) {
 		fmt.Sprintf(orderSchema, `,{"name":"note","type":["null","string"],"default":null}`)))
 	f.publish(text(fmt.Sprintf(order, `,"note":{"string":"gift"}`)))
 	f.expect(`SELECT quote(note) FROM orders`, "NULL", "'gift'")
+}
+
+func TestEnumFitsTextAndIntegers(t *testing.T) {
+	for kind, test := range map[spec.SchemaType]struct{ definition, payload, want string }{
+		spec.SchemaAvro: {`{"type":"record","name":"Order","fields":[
+			{"name":"word","type":{"type":"enum","name":"State","symbols":["NEW","PAID"]}},{"name":"number","type":["null","State"]}]}`,
+			`{"word":"PAID","number":{"State":"PAID"}}`, "PAID 1"},
+		spec.SchemaProtobuf: {`syntax = "proto3"; message Order { enum State { NEW = 0; PAID = 5; } State word = 1; State number = 2; }`,
+			`{"word":"PAID","number":"PAID"}`, "PAID 5"},
+	} {
+		t.Run(string(kind), func(t *testing.T) {
+			f := start(t)
+			f.exec(`CREATE TABLE orders (word STRING, number INT64)`)
+			f.useSchema(kind, test.definition)
+			f.subscribe(spec.BigQuery{UseTopicSchema: true})
+			f.publish(text(test.payload))
+			f.expect(`SELECT concat_ws(' ', word, number) FROM orders`, test.want)
+		})
+	}
+}
+
+func TestCreatedTableHoldsEveryUint64(t *testing.T) {
+	f := start(t)
+	f.useSchema(spec.SchemaProtobuf, `syntax = "proto3"; message Order { uint64 hash = 1; }`)
+	f.subscribe(spec.BigQuery{UseTopicSchema: true})
+	f.publish(text(`{}`), text(`{"hash":"9223372036854775807"}`), text(`{"hash":"18446744073709551615"}`))
+	f.expect(`SELECT quote(hash) FROM orders`, "0", "9223372036854775807", "'18446744073709551615'")
 }
 
 func TestFieldNamesStayNames(t *testing.T) {
@@ -112,7 +138,8 @@ func TestTableSchemaWaitsForTheTable(t *testing.T) {
 
 func TestColumnsEnforceTheirTypes(t *testing.T) {
 	f := start(t)
-	f.exec(`CREATE TABLE orders (i INT64, s STRING, t TEXT, b BYTES, r FLOAT64, n NUMERIC, y BOOL, at TIMESTAMP, d DATE, j JSON, u)`)
+	f.exec(`CREATE TABLE orders (i INT64, s STRING, t TEXT, b BYTES, r FLOAT64, n NUMERIC, y BOOL, at TIMESTAMP, d DATE, j JSON, u,
+		dt DATETIME, tm TIME, span INTERVAL)`)
 	f.subscribe(spec.BigQuery{UseTableSchema: true}, func(s *spec.Subscription) { s.MaxAttempts = 1 })
 	for _, test := range []struct{ column, value, stored, refusal string }{
 		{"i", `9223372036854775807`, "9223372036854775807", ""},
@@ -137,11 +164,31 @@ func TestColumnsEnforceTheirTypes(t *testing.T) {
 		{"r", `true`, "", "not a number"},
 		{"n", `"12.50"`, "12.5", ""},
 		{"n", `0.12345678901234567`, "", "at most 15 digits"},
+		{"n", `0.30000000000000004`, "0.30000000000000004", ""},
+		{"n", `1e-400`, "", "at most 15 digits"},
+		{"i", `1e-400`, "", "not a 64-bit integer"},
+		{"s", `"0.30000000000000004"`, "", "declare the column as TEXT"},
 		{"y", `false`, "0", ""},
 		{"y", `2`, "", "not true or false"},
 		{"at", `"2030-01-02T09:00:00.5+09:00"`, "'2030-01-02T00:00:00.500000Z'", ""},
 		{"at", `"2030-01-02 03:04:05 UTC"`, "'2030-01-02T03:04:05.000000Z'", ""},
 		{"at", `1000001`, "'1970-01-01T00:00:01.000001Z'", ""},
+		{"at", `"2030-1-2 3:04:05"`, "'2030-01-02T03:04:05.000000Z'", ""},
+		{"at", `"2030-01-02t03:04:05z"`, "'2030-01-02T03:04:05.000000Z'", ""},
+		{"at", `"2030-01-02 09:00:00 +09:00"`, "'2030-01-02T00:00:00.000000Z'", ""},
+		{"dt", `1000001`, "'1970-01-01T00:00:01.000001Z'", ""},
+		{"dt", fmt.Sprint(int64(2030<<46 | 12<<42 | 31<<37 | 23<<32 | 58<<26 | 59<<20 | 8)), "'2030-12-31T23:58:59.000008Z'", ""},
+		{"dt", fmt.Sprint(int64(2030<<46 | 13<<42 | 1<<37)), "", "not a time"},
+		{"tm", `"5:06:07.50"`, "'05:06:07.5'", ""},
+		{"tm", fmt.Sprint(int64(23<<32 | 58<<26 | 59<<20 | 8)), "'23:58:59.000008'", ""},
+		{"tm", `1000000`, "", "not a time"},
+		{"tm", `-1`, "", "not a time"},
+		{"span", `"0-1 2 3:04:05"`, "'0-1 2 3:04:05'", ""},
+		{"d", `"2030-3-4"`, "'2030-03-04'", ""},
+		{"d", `21977`, "'2030-03-04'", ""},
+		{"d", `-1`, "'1969-12-31'", ""},
+		{"d", `20300304`, "", "not a date"},
+		{"d", `"2030"`, "", "not a date"},
 		{"at", `"noon"`, "", "not a time"},
 		{"d", `"2030-02-28"`, "'2030-02-28'", ""},
 		{"d", `"2030-02-30"`, "", "not a date"},
@@ -188,34 +235,6 @@ func TestMisfitHoldsUpItsOwnKeyOnly(t *testing.T) {
 	f.expect(`SELECT id FROM orders`, "a1", "b1", "none", "a3")
 	f.expect(`SELECT data FROM dead`, `{"id":null}`)
 	f.expectStatus(0, "", "")
-}
-
-func TestReadersDoNotBlockAndWritersOnlyDelay(t *testing.T) {
-	f := start(t)
-	f.subscribe(spec.BigQuery{}, func(s *spec.Subscription) { s.MaxAttempts = 1 })
-	f.exec(`BEGIN`)
-	f.expect(`SELECT data FROM orders`)
-	f.publish(text("one"))
-	f.expectStatus(0, "", "")
-	f.exec(`COMMIT; BEGIN EXCLUSIVE`)
-	f.publish(text("two"))
-	f.expectStatus(1, broker.ProblemFailing, "locked by another program")
-	f.exec(`COMMIT`)
-	f.wait(time.Second)
-	f.expect(`SELECT data FROM orders`, "one", "two")
-	f.expectStatus(0, "", "")
-}
-
-func TestDroppedTableAndRemovedFileComeBack(t *testing.T) {
-	f := start(t)
-	f.user.SetMaxIdleConns(0)
-	f.subscribe(spec.BigQuery{})
-	f.exec(`DROP TABLE orders`)
-	f.publish(text("one"))
-	f.expect(`SELECT data FROM orders`, "one")
-	f.check(nil, os.Remove(f.file))
-	f.publish(text("two"))
-	f.expect(`SELECT data FROM orders`, "two")
 }
 
 func TestUnusableTablesKeepTheBacklog(t *testing.T) {

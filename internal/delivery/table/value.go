@@ -20,10 +20,12 @@ type (
 	payload []byte
 	// jsonString came from JSON, where it may stand for bytes in base64.
 	jsonString string
+	// symbol is an enum's value: its number in a column of integers, else its name.
+	symbol struct {
+		name   string
+		number int64
+	}
 )
-
-// timestampLayout has a fixed width, so that the text sorts as the times do.
-const timestampLayout = "2006-01-02T15:04:05.000000Z"
 
 type conversion = func(value any) (any, error)
 
@@ -61,6 +63,8 @@ func spell(value any) string {
 	switch value := value.(type) {
 	case payload, []byte, json.RawMessage:
 		return fmt.Sprintf("%s", value)
+	case symbol:
+		return value.name
 	case time.Time:
 		return value.UTC().Format(timestampLayout)
 	}
@@ -99,13 +103,16 @@ func toBytes(value any) (any, error) {
 }
 
 func toInteger(value any) (any, error) {
+	if enum, ok := value.(symbol); ok {
+		return enum.number, nil
+	}
 	text := spell(value)
 	if whole, fraction, _ := strings.Cut(text, "."); strings.Trim(fraction, "0") == "" {
 		if integer, err := strconv.ParseInt(whole, 10, 64); err == nil {
 			return integer, nil
 		}
 	}
-	// Such as 1e3. Up to 15 digits, a float cannot round a fraction away.
+	// Such as 1e3.
 	if float, err := strconv.ParseFloat(text, 64); err == nil && isExact(text) && float == math.Trunc(float) && math.Abs(float) < 1e15 {
 		return int64(float), nil
 	}
@@ -125,11 +132,21 @@ func toFloat(value any) (any, error) {
 
 var decimal = regexp.MustCompile(`^\s*[+-]?(\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*$`)
 
-// isExact reports whether text is a decimal of no more digits than SQLite keeps.
-func isExact(text string) bool {
-	const keptDigits = 15
+// significant returns a decimal's digits, without the zeros at either end.
+func significant(text string) (digits string, isDecimal bool) {
 	parts := decimal.FindStringSubmatch(text)
-	return parts != nil && len(strings.Trim(strings.Replace(parts[1], ".", "", 1), "0")) <= keptDigits
+	if parts == nil {
+		return "", false
+	}
+	return strings.Trim(strings.Replace(parts[1], ".", "", 1), "0"), true
+}
+
+// isExact reports whether text is a decimal that a float gives back digit for digit.
+func isExact(text string) bool {
+	given, isDecimal := significant(text)
+	float, err := strconv.ParseFloat(text, 64)
+	kept, _ := significant(spell(float))
+	return isDecimal && err == nil && kept == given
 }
 
 func toNumeric(value any) (any, error) {
@@ -147,31 +164,6 @@ func toBoolean(value any) (any, error) {
 		return text == "true", nil
 	}
 	return nil, isNot(value, "true or false")
-}
-
-// toTimestamp reads a number as microseconds since 1970, and a time with no zone
-// as UTC.
-func toTimestamp(value any) (any, error) {
-	text := spell(value)
-	if micros, err := strconv.ParseInt(text, 10, 64); err == nil {
-		text = spell(time.UnixMicro(micros))
-	}
-	text = strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z07", "2006-01-02T15:04:05", time.DateOnly} {
-		if instant, err := time.Parse(layout, text); err == nil {
-			return spell(instant), nil
-		}
-	}
-	return nil, isNot(value, "a time in RFC 3339 or in microseconds since 1970")
-}
-
-func toClockText(wanted, layout string) conversion {
-	return func(value any) (any, error) {
-		if _, err := time.Parse(layout, spell(value)); err != nil {
-			return nil, isNot(value, wanted)
-		}
-		return spell(value), nil
-	}
 }
 
 // toNatural serves a column with no type, or with one that is unknown.
@@ -204,7 +196,11 @@ func keepingSpelling(convert conversion) conversion {
 		if !isText || !decimal.MatchString(text) {
 			return converted, err
 		}
-		if number, err := toNumeric(text); err != nil || spell(number) != text {
+		// SQLite's own conversions between text and floats keep only so many digits.
+		const keptDigits = 15
+		digits, _ := significant(text)
+		number, err := toNumeric(text)
+		if _, isFloat := number.(float64); err != nil || spell(number) != text || isFloat && len(digits) > keptDigits {
 			return nil, fmt.Errorf("SQLite would store %.60q as a number and change it; declare the column as TEXT", text)
 		}
 		return text, nil
