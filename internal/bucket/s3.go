@@ -82,8 +82,10 @@ func (s *S3) explain(name, file string, err error) error {
 	if err == nil {
 		return nil
 	}
-	reply := minio.ToErrorResponse(err)
+	reply, cause := minio.ToErrorResponse(err), strings.TrimSuffix(err.Error(), ".")
 	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return spec.Errorf(spec.Unavailable, "the S3 server did not answer in time for %s", s.info(name).Location)
 	case reply.Code == minio.NoSuchBucket:
 		return missing(name)
 	case reply.Code == minio.NoSuchKey:
@@ -91,12 +93,14 @@ func (s *S3) explain(name, file string, err error) error {
 	case reply.Code == minio.PreconditionFailed:
 		return duplicateFile(name, file)
 	case reply.StatusCode == http.StatusForbidden || reply.StatusCode == http.StatusUnauthorized:
-		return spec.Errorf(spec.PermissionDenied, "the S3 server refuses access to %s: %.300v; check the emulator's AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-			s.info(name).Location, err)
+		return spec.Errorf(spec.PermissionDenied, "the S3 server refuses access to %s: %.300s; check the emulator's AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_SESSION_TOKEN",
+			s.info(name).Location, cause)
+	case reply.StatusCode == http.StatusBadRequest && file != "":
+		return spec.Errorf(spec.FailedPrecondition, "the S3 server refuses the file %.300q in %s: %.300s", file, s.info(name).Location, cause)
 	case reply.StatusCode == http.StatusBadRequest || reply.StatusCode == http.StatusConflict:
-		return spec.Errorf(spec.FailedPrecondition, "the S3 server refuses a request for %s: %.300v", s.info(name).Location, err)
+		return spec.Errorf(spec.FailedPrecondition, "the S3 server refuses a request for %s: %.300s", s.info(name).Location, cause)
 	}
-	return spec.Errorf(spec.Unavailable, "the S3 server failed on %s: %.500v", s.info(name).Location, err)
+	return spec.Errorf(spec.Unavailable, "the S3 server failed on %s: %.500s", s.info(name).Location, cause)
 }
 
 // Create implements Store, but succeeds if the bucket exists and can be used.
@@ -107,8 +111,11 @@ func (s *S3) Create(ctx context.Context, name string) (Info, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	err := s.client.MakeBucket(ctx, name, minio.MakeBucketOptions{Region: s.region})
-	if minio.ToErrorResponse(err).Code == minio.BucketAlreadyOwnedByYou {
+	switch minio.ToErrorResponse(err).Code {
+	case minio.BucketAlreadyOwnedByYou:
 		err = nil
+	case minio.NoSuchBucket: // The library's name for any 404.
+		return Info{}, spec.Errorf(spec.FailedPrecondition, "bucket %s cannot be created: %s answers 404; check that --s3-endpoint names an S3 server", name, s.endpoint)
 	}
 	return s.info(name), s.explain(name, "", err)
 }

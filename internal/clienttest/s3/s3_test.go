@@ -43,6 +43,13 @@ func TestStore(t *testing.T) {
 	_, err := store.Create(t.Context(), "not_on_s3")
 	buckettest.Expect(t, err, spec.InvalidArgument)
 
+	// S3 allows so long a part of a name, and MinIO does not.
+	draft, err := store.Begin(t.Context(), "files")
+	buckettest.Expect(t, err, 0)
+	if err := draft.Commit(t.Context(), strings.Repeat("x", 256)); !strings.Contains(fmt.Sprint(err), `refuses the file "xxx`) {
+		t.Errorf("with a name that the server refuses: %v", err)
+	}
+
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
 	_, err = server.store().Stat(t.Context(), "files")
 	buckettest.Expect(t, err, spec.PermissionDenied)

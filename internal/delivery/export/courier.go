@@ -56,10 +56,10 @@ func (c *courier) writeWhatIsDue(ctx context.Context) (again time.Time) {
 			c.outage.Forgive()
 		}
 		if backlog.Oldest.IsZero() {
-			return time.Time{}
+			return c.idle(ctx, time.Time{})
 		}
 		if due := c.due(backlog); due.After(c.feed.Now()) {
-			return due
+			return c.idle(ctx, due)
 		}
 		if owed <= 0 {
 			return c.feed.After(0)
@@ -81,6 +81,18 @@ func (c *courier) writeWhatIsDue(ctx context.Context) (again time.Time) {
 		return time.Time{}
 	}
 	return c.outage.Fail(err)
+}
+
+// idle returns when to be called again. An outage whose messages have expired or
+// were skipped has no write to end it, so it lasts until the bucket answers.
+func (c *courier) idle(ctx context.Context, until time.Time) time.Time {
+	if c.outage.Failing() {
+		if _, err := c.buckets.Stat(ctx, c.settings.Bucket); err != nil {
+			return c.outage.Fail(err)
+		}
+		c.outage.Recover()
+	}
+	return until
 }
 
 func (c *courier) Close() {}

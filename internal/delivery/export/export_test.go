@@ -299,6 +299,20 @@ func TestDeletedBucketKeepsTheBacklog(t *testing.T) {
 	f.equal("problem", f.status().Problem, broker.Problem{})
 }
 
+func TestOutageEndsEvenIfItsMessagesExpired(t *testing.T) {
+	f := start(t)
+	f.subscribe(spec.ObjectStorage{})
+	f.ok(f.buckets.Delete(t.Context(), "files", false))
+	f.publish("one")
+	f.advance(spec.DefaultSubscriptionRetention)
+	f.advance(time.Minute)
+	f.equal("backlog and problem", []any{f.status().Unprocessed, f.status().Problem.Kind}, []any{int64(0), broker.ProblemNotFound})
+
+	f.must(f.buckets.Create(t.Context(), "files"))
+	f.advance(time.Minute)
+	f.equal("problem", f.status().Problem, broker.Problem{})
+}
+
 func TestUnwritableBucketKeepsTheBacklog(t *testing.T) {
 	f := start(t)
 	f.subscribe(spec.ObjectStorage{FilePrefix: "blocked/"})
