@@ -2,6 +2,7 @@ package spec
 
 import (
 	"math"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -52,7 +53,8 @@ func FormatDuration(d time.Duration) string {
 
 // FormatSeconds writes d as the APIs do: "600s".
 func FormatSeconds(d time.Duration) string {
-	return strconv.FormatFloat(float64(d)/float64(time.Second), 'f', -1, 64) + "s"
+	exact := big.NewRat(int64(d), int64(time.Second)).FloatString(9)
+	return strings.TrimSuffix(strings.TrimRight(exact, "0"), ".") + "s"
 }
 
 // CheckDuration refuses a duration outside least to most, both included.
