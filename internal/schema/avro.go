@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
@@ -18,36 +17,10 @@ import (
 // allows and lets a few bytes stand for any number of values.
 type avroSchema struct {
 	root *avroType
-	// whole is the definition as written, and layout is it without defaults.
+	// whole is definition parsed, and layout is it without defaults.
 	whole, layout *avro.Schema
-}
-
-// compileAvro checks the defaults before the library sees them: it expands them
-// as it parses, and defaults made of defaults can grow exponentially.
-func compileAvro(definition string) (*avroSchema, error) {
-	document, err := parseJSON([]byte(definition), MaxValues)
-	if err != nil {
-		return nil, err
-	}
-	setDefaultsAside(document)
-	text, err := json.Marshal(document)
-	if err != nil {
-		return nil, err
-	}
-	a, names := &avroSchema{}, avroNames{}
-	if a.layout, err = avro.Parse(string(text)); err != nil {
-		return nil, err
-	}
-	if a.root, err = names.link(a.layout.Root(), ""); err != nil {
-		return nil, err
-	}
-	if err := names.checkDefaults(); err != nil {
-		return nil, err
-	}
-	if a.whole, err = avro.Parse(definition); err != nil {
-		return nil, err
-	}
-	return a, nil
+	// definition is as written, unless it had invalid decimals to drop.
+	definition string
 }
 
 // AvroBinary validates a payload of an Avro schema and returns it in the binary
@@ -84,12 +57,27 @@ func (a *avroSchema) validate(data []byte, encoding spec.Encoding) error {
 func (a *avroSchema) follows(older language) error {
 	previous := older.(*avroSchema)
 	if err := avro.CheckCompatibility(previous.whole, a.whole); err != nil {
-		return fmt.Errorf("the new revision cannot read the old one's messages: %w", err)
+		return fmt.Errorf("the new revision cannot read the old one's messages: %w", explainMismatch(err))
 	}
 	if err := avro.CheckCompatibility(a.whole, previous.whole); err != nil {
-		return fmt.Errorf("the old revision cannot read the new one's messages: %w", err)
+		return fmt.Errorf("the old revision cannot read the new one's messages: %w", explainMismatch(err))
 	}
 	return nil
+}
+
+func explainMismatch(err error) error {
+	mismatch, ok := errors.AsType[*avro.CompatibilityError](err)
+	if !ok {
+		return err
+	}
+	cause := errors.New("only a field with a default may be added or removed")
+	if mismatch.WriterType != "" {
+		cause = fmt.Errorf("it is written as %.100s and read as %.100s: %s", mismatch.WriterType, mismatch.ReaderType, mismatch.Detail)
+	}
+	if mismatch.Path == "(root)" {
+		return cause
+	}
+	return inField(mismatch.Path, cause)
 }
 
 func (a *avroSchema) fields() []Field {

@@ -42,15 +42,16 @@ func varint(n int64) string { return string(binary.AppendVarint(nil, n)) }
 
 func TestAvroJSON(t *testing.T) {
 	wantVerdicts(t, compile(t, spec.SchemaAvro, avroOrder), spec.EncodingJSON, map[string]string{
-		`{"id":1,"extra":{"a":"NaN"}}`: "",
-		`{}`:                           `field "id": it is missing`,
-		`[]`:                           "expected shop.Order, found an array",
-		`{"id":"1"}`:                   `field "id": expected int, found the string "1"`,
-		`{"id":1.5}`:                   `field "id": expected int, found 1.5`,
-		`{"id":2147483648}`:            `field "id": the int is 2147483648`,
-		`{"id":1,"nick":1}`:            `field "nick": the record shop.Order has no such field`,
-		`{"id":1,"note":"x"}`:          `field "note": expected null or {"string": …}`,
-		`{"id":1,"state":"LOST"}`:      `field "state": expected one of NEW, PAID`,
+		`{"id":1,"extra":{"a":"NaN"}}`:       "",
+		`{}`:                                 `field "id": it is missing`,
+		`[]`:                                 "expected shop.Order, found an array",
+		`{"id":"1"}`:                         `field "id": expected int, found the string "1"`,
+		`{"id":1.5}`:                         `field "id": expected int, found 1.5`,
+		`{"id":2147483648}`:                  `field "id": the int is 2147483648`,
+		`{"id":1,"nick":1}`:                  `field "nick": the record shop.Order has no such field`,
+		`{"id":1,"note":"x"}`:                `field "note": expected null or {"string": …}`,
+		`{"id":1,"next":{"Order":{"id":2}}}`: `{"shop.Order": …} or {"bytes": …}, found {"Order": …}`,
+		`{"id":1,"state":"LOST"}`:            `field "state": expected one of NEW, PAID`,
 		`{"id":1,"lines":[{"price":1},{"price":"1"}]}`: `field "lines[1].price"`,
 		`{"id":1,"extra":{"a":null}}`:                  `field "extra.a"`,
 		`{"id":1,"hash":"abc"}`:                        `field "hash": expected a string of 2 bytes`,
@@ -89,6 +90,40 @@ func TestAvroBinaryAgreesWithAnotherLibrary(t *testing.T) {
 		verdicts[string(theirs[:cut])] = "the payload ends"
 	}
 	wantVerdicts(t, s, spec.EncodingBinary, verdicts)
+}
+
+func TestAvroDefinitionErrorsNameTheField(t *testing.T) {
+	const before, after = `{"name":"a","type":{"type":"enum","name":"E","symbols":["A"]}},`, `,{"name":"z","type":["null","E"]}`
+	for field, want := range map[string]string{
+		`{"name":"b","type":"integer"}`:  `definition: field "b": unknown type "integer"`,
+		`{"name":"b","type":[null,"E"]}`: `definition: field "b": invalid schema`,
+		`{"name":"a","type":"int"}`:      `definition: field "a": duplicate record field`,
+		`{"name":"b","type":["null",{"type":"array","items":{"type":"record","name":"B","fields":[
+			{"name":"c","type":"R"},{"name":"d","type":["int","int"]},{"name":"e","type":"int"}]}}]}`: `definition: field "b.d": duplicate union type`,
+		`{"name":"b","type":{"type":"record","name":"B-","fields":[{"name":"c","type":"int"}]}}`: `definition: field "b": invalid record name`,
+	} {
+		_, err := schema.Compile(spec.SchemaAvro, avroRecord(before+field+after))
+		wantError(t, field, err, want)
+	}
+	_, err := schema.Compile(spec.SchemaAvro, `{"type":"record","name":"R-","fields":[{"name":"a","type":"int"}]}`)
+	wantError(t, "a fault of no field", err, "definition: invalid record name")
+}
+
+func TestAnInvalidDecimalIsItsUnderlyingType(t *testing.T) {
+	for fieldType, want := range map[string]schema.FieldType{
+		`{"type":"bytes","logicalType":"decimal"}`:                                   schema.Bytes,
+		`{"type":"bytes","logicalType":"decimal","precision":2,"scale":5}`:           schema.Bytes,
+		`{"type":"bytes","logicalType":"decimal","precision":"4"}`:                   schema.Bytes,
+		`{"type":"fixed","name":"D","size":2,"logicalType":"decimal","precision":5}`: schema.Bytes,
+		`{"type":"fixed","name":"D","size":2,"logicalType":"decimal","precision":4}`: schema.String,
+		`"bytes","logicalType":"decimal"`:                                            schema.Bytes,
+	} {
+		s := compile(t, spec.SchemaAvro, avroRecord(`{"name":"a","type":`+fieldType+`}`))
+		wantVerdicts(t, s, spec.EncodingJSON, map[string]string{`{"a":"xy"}`: ""})
+		if _, err := goavro.NewCodec(s.Definition()); s.Fields()[0].Type != want || err != nil {
+			t.Errorf("%s is %s, want %s; another library's error is %v", fieldType, s.Fields()[0].Type, want, err)
+		}
+	}
 }
 
 func TestHostileAvroBinary(t *testing.T) {

@@ -162,8 +162,11 @@ func (w *avroWriter) taggedBranch(t *avroType, value any, depth int) error {
 			forms = append(forms, fmt.Sprintf("{%q: …}", branch.tag))
 		}
 	}
-	return fmt.Errorf("expected %.200s, found %s; Avro's JSON encoding names the branch of a union",
-		strings.Join(forms, " or "), describeJSON(value))
+	found := describeJSON(value)
+	if tag != "" && value != nil {
+		found = fmt.Sprintf("{%.40q: …}", tag)
+	}
+	return fmt.Errorf("expected %.200s, found %s; Avro's JSON encoding names the branch of a union", strings.Join(forms, " or "), found)
 }
 
 func (w *avroWriter) firstBranch(t *avroType, value any, depth int) error {

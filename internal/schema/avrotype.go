@@ -96,31 +96,6 @@ func (names avroNames) define(t *avroType) error {
 	return nil
 }
 
-// setDefaultsAside moves each field's default to asideDefault. It also drops a
-// logicalType put on a field instead of on its type, which the specification
-// ignores and the library would not.
-func setDefaultsAside(node any) {
-	switch node := node.(type) {
-	case []any:
-		for _, each := range node {
-			setDefaultsAside(each)
-		}
-	case map[string]any:
-		fields, _ := node["fields"].([]any)
-		for _, each := range fields {
-			field, _ := each.(map[string]any)
-			if value, ok := field["default"]; ok {
-				field[asideDefault] = value
-			}
-			delete(field, "default")
-			delete(field, "logicalType")
-		}
-		for _, key := range []string{"type", "fields", "items", "values"} {
-			setDefaultsAside(node[key])
-		}
-	}
-}
-
 // checkDefaults holds all defaults together to the limits of one payload.
 func (names avroNames) checkDefaults() error {
 	w := avroWriter{inDefault: true}

@@ -1,17 +1,16 @@
 package schema
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	xlanguage "golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -92,6 +91,10 @@ func (j *jsonSchema) meter(part *jsonschema.Schema, parts int) {
 	if part.Format != nil {
 		format = *part.Format
 	}
+	checkEnum := takeEnum(part)
+	if part.Enum != nil {
+		cost += len(part.Enum.Values)
+	}
 	part.Format = &jsonschema.Format{Name: format.Name, Validate: func(value any) error {
 		j.steps -= cost
 		switch value := value.(type) {
@@ -105,8 +108,53 @@ func (j *jsonSchema) meter(part *jsonschema.Schema, parts int) {
 		if j.steps < 0 {
 			return errOutOfSteps
 		}
+		if err := checkEnum(value); err != nil {
+			return err
+		}
 		return format.Validate(value)
 	}}
+}
+
+// notInEnum is the error of a value that is none of these.
+type notInEnum []any
+
+func (e notInEnum) Error() string { return inEnglish(&kind.Enum{Want: e}) }
+
+// takeEnum replaces an enum of scalars by a look-up. The library would compare
+// each value with every member, which for numbers takes microseconds apiece.
+func takeEnum(part *jsonschema.Schema) func(any) error {
+	if part.Enum == nil || slices.ContainsFunc(part.Enum.Values, isContainer) {
+		return func(any) error { return nil }
+	}
+	members, unlisted := map[any]bool{}, notInEnum(part.Enum.Values)
+	for _, member := range part.Enum.Values {
+		members[byValue(member)] = true
+	}
+	part.Enum = nil
+	return func(value any) error {
+		if isContainer(value) || !members[byValue(value)] {
+			return unlisted
+		}
+		return nil
+	}
+}
+
+func isContainer(value any) bool {
+	switch value.(type) {
+	case map[string]any, []any:
+		return true
+	}
+	return false
+}
+
+// byValue makes a scalar equal to its other spellings, as 1.0 is to 1.
+func byValue(scalar any) any {
+	if number, ok := scalar.(json.Number); ok {
+		if exact, ok := new(big.Rat).SetString(string(number)); ok {
+			return json.Number(exact.RatString())
+		}
+	}
+	return scalar
 }
 
 func (j *jsonSchema) parse(data []byte) (any, error) {
@@ -126,57 +174,6 @@ func (j *jsonSchema) parse(data []byte) (any, error) {
 		return nil, explainMisfit(err, value)
 	}
 	return value, nil
-}
-
-// explainMisfit picks one fault out of the library's tree of them.
-func explainMisfit(err error, document any) error {
-	tree, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if !ok {
-		return err
-	}
-	fault := deepestFault(tree)
-	cause := errors.New(fault.ErrorKind.LocalizedString(message.NewPrinter(xlanguage.English)))
-	switch faultKind := fault.ErrorKind.(type) {
-	case *kind.Required:
-		cause = inField(faultKind.Missing[0], errors.New("it is required and missing"))
-	case *kind.AdditionalProperties:
-		cause = inField(slices.Min(faultKind.Properties), errors.New("the schema has no such property"))
-	case *kind.FalseSchema:
-		cause = errors.New("the schema allows no value here")
-	case *kind.RefCycle:
-		cause = errors.New("the schema's $ref leads back to itself")
-	}
-	return locate(cause, document, fault.InstanceLocation)
-}
-
-// deepestFault prefers the fault furthest into the payload: among alternatives,
-// that is the one which came closest to fitting.
-func deepestFault(tree *jsonschema.ValidationError) *jsonschema.ValidationError {
-	if _, aboutName := tree.ErrorKind.(*kind.PropertyNames); aboutName || len(tree.Causes) == 0 {
-		return tree
-	}
-	best := deepestFault(tree.Causes[0])
-	for _, cause := range tree.Causes[1:] {
-		fault := deepestFault(cause)
-		further := len(fault.InstanceLocation) - len(best.InstanceLocation)
-		if further > 0 || further == 0 && slices.Compare(fault.InstanceLocation, best.InstanceLocation) < 0 {
-			best = fault
-		}
-	}
-	return best
-}
-
-func locate(cause error, value any, path []string) error {
-	if len(path) == 0 {
-		return cause
-	}
-	if items, ok := value.([]any); ok {
-		if index, err := strconv.Atoi(path[0]); err == nil && index < len(items) {
-			return inItem(index, locate(cause, items[index], path[1:]))
-		}
-	}
-	object, _ := value.(map[string]any)
-	return inField(path[0], locate(cause, object[path[0]], path[1:]))
 }
 
 func (j *jsonSchema) validate(data []byte, _ spec.Encoding) error {

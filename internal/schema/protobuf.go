@@ -1,15 +1,15 @@
 package schema
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -96,30 +96,59 @@ func (p *protobufSchema) parse(data []byte, encoding spec.Encoding) (protoreflec
 		return nil, err
 	}
 	if err := protojson.Unmarshal(data, message); err != nil {
-		return nil, p.blameJSON(data, protobufCause(err))
+		return nil, blameJSON(data, protobufCause(err))
 	}
 	return message, nil
 }
 
-// blameJSON finds the top-level field that fails on its own, since the library
-// names no field when, say, a list is given a number.
-func (p *protobufSchema) blameJSON(data []byte, cause error) error {
-	var object map[string]json.RawMessage
-	if json.Unmarshal(data, &object) != nil {
+// jsonPosition is how the library's errors say where they are; columns count characters.
+var jsonPosition = regexp.MustCompile(`^(?:syntax error )?\(line (\d+):(\d+)\): `)
+
+// blameJSON turns the position in the library's error into a field's path. A
+// fault of syntax keeps its position.
+func blameJSON(data []byte, cause error) error {
+	position := jsonPosition.FindStringSubmatch(cause.Error())
+	if position == nil || !json.Valid(data) {
 		return cause
 	}
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		alone, err := json.Marshal(map[string]json.RawMessage{name: object[name]})
-		if err != nil {
-			break
-		}
-		if err := (protojson.UnmarshalOptions{AllowPartial: true}).Unmarshal(alone, dynamicpb.NewMessage(p.root)); err != nil {
-			// The position is within the excerpt, so it would mislead.
-			_, reason, _ := strings.Cut(err.Error(), "): ")
-			return inField(name, errors.New(cmp.Or(reason, cause.Error())))
-		}
+	line, _ := strconv.Atoi(position[1])
+	column, _ := strconv.Atoi(position[2])
+	rest := data
+	for range line - 1 {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
 	}
-	return cause
+	for range column - 1 {
+		_, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	return placeAt(decoder, int64(len(data)-len(rest)), errors.New(cause.Error()[len(position[0]):]))
+}
+
+// placeAt reads one value of valid JSON. If the byte at offset is in it, it
+// returns cause, placed within the member or the item that holds that byte.
+func placeAt(decoder *json.Decoder, offset int64, cause error) error {
+	opening, _ := decoder.Token()
+	if _, nests := opening.(json.Delim); nests && decoder.InputOffset() <= offset {
+		for index := 0; decoder.More(); index++ {
+			var key json.Token
+			if opening == json.Delim('{') {
+				key, _ = decoder.Token()
+			}
+			if err := placeAt(decoder, offset, cause); err != nil {
+				if name, named := key.(string); named {
+					return inField(name, err)
+				}
+				return inItem(index, err)
+			}
+		}
+		_, _ = decoder.Token()
+	}
+	if decoder.InputOffset() > offset {
+		return cause
+	}
+	return nil
 }
 
 func (p *protobufSchema) validate(data []byte, encoding spec.Encoding) error {

@@ -32,13 +32,19 @@ func delimited(number protowire.Number, contents string) string {
 func TestProtobufJSON(t *testing.T) {
 	wantVerdicts(t, compile(t, spec.SchemaProtobuf, protobufOrder), spec.EncodingJSON, map[string]string{
 		`{"giftNote":"a","counts":["1",2],"state":"PAID"}`: "",
-		`{"gift_note":"a"}`:      "",
-		`{"id":"x"}`:             `field "id": invalid value`,
-		`{"id":1,"counts":5}`:    `field "counts": unexpected token 5`,
-		`{"next":{"state":"X"}}`: `field "next": invalid value for enum field state`,
-		`{"nick":1}`:             `field "nick": unknown field`,
-		`{"id":1,"id":2}`:        `duplicate field "id"`,
-		`{} {}`:                  "unexpected token",
+		`{"gift_note":"a"}`:          "",
+		`{"id":"x"}`:                 `field "id": invalid value`,
+		`{"id":1,"counts":5}`:        `field "counts": unexpected token 5`,
+		`{"next":{"state":"X"}}`:     `field "next.state": invalid value for enum field state`,
+		`{"next":{"counts":5}}`:      `field "next.counts": unexpected token 5`,
+		`{"next":{"nick":{}}}`:       `field "next.nick": unknown field`,
+		`{"next":{"id":{"a":1}}}`:    `field "next.id": invalid value`,
+		`{"extra":{"a":1,"b":true}}`: `field "extra.b": invalid value`,
+		"{\"counts\":[],\r\n\"giftNote\":\"ééééééé\",\"next\":{\"counts\":[1,2,\"x\",4]}}": `field "next.counts[2]": invalid value`,
+		`{"id":1,}`:       "syntax error (line 1:9)",
+		`{"nick":1}`:      `field "nick": unknown field`,
+		`{"id":1,"id":2}`: `duplicate field "id"`,
+		`{} {}`:           "unexpected token",
 		nest(`{"next":`, "{}", "}", schema.MaxDepth): "more than 128 levels",
 	})
 }

@@ -62,8 +62,24 @@ func compareFields(older protoreflect.FieldDescriptor, fields protoreflect.Field
 		return nil
 	case declaration(older) != declaration(newer):
 		return fmt.Errorf("it changes from %q to %q; a revision may only add and remove optional fields", declaration(older), declaration(newer))
+	case older.JSONName() != newer.JSONName():
+		return fmt.Errorf("its name in JSON changes from %q to %q", older.JSONName(), newer.JSONName())
 	case older.Message() != nil:
 		return compareMessages(older.Message(), newer.Message(), compared)
+	case older.Enum() != nil && compared.first(older.Enum().FullName(), newer.Enum().FullName()):
+		return compareEnums(older.Enum().Values(), newer.Enum().Values())
+	}
+	return nil
+}
+
+// compareEnums refuses a renumbering, after which the same bytes would mean
+// something else.
+func compareEnums(older, newer protoreflect.EnumValueDescriptors) error {
+	for i := range older.Len() {
+		was := older.Get(i)
+		if now := newer.ByName(was.Name()); now != nil && now.Number() != was.Number() {
+			return fmt.Errorf("the number of %s changes from %d to %d; an enum's values must keep theirs", was.Name(), was.Number(), now.Number())
+		}
 	}
 	return nil
 }

@@ -59,9 +59,14 @@ func Compile(schemaType spec.SchemaType, definition string) (*Schema, error) {
 // Type returns the schema's language.
 func (s *Schema) Type() spec.SchemaType { return s.schemaType }
 
-// Definition returns the definition without its byte order mark, fit for the
-// header of an Avro file.
-func (s *Schema) Definition() string { return s.definition }
+// Definition returns the definition fit for the header of an Avro file: without
+// a byte order mark, or invalid decimals that some readers refuse.
+func (s *Schema) Definition() string {
+	if a, ok := s.language.(*avroSchema); ok {
+		return a.definition
+	}
+	return s.definition
+}
 
 // Validate says why a payload does not fit, naming the field, in a plain error.
 func (s *Schema) Validate(data []byte, encoding spec.Encoding) error {

@@ -145,8 +145,11 @@ func TestCompatible(t *testing.T) {
 	}{
 		{spec.SchemaAvro, avroOrder, avroOrder, ""},
 		{spec.SchemaAvro, avroRecord(id), avroRecord(id + `,{"name":"note","type":"string","default":""}`), ""},
-		{spec.SchemaAvro, avroRecord(id), avroRecord(id + `,{"name":"note","type":"string"}`), "note"},
-		{spec.SchemaAvro, avroRecord(id), avroRecord(`{"name":"id","type":"long"}`), "cannot read"},
+		{spec.SchemaAvro, avroRecord(id), avroRecord(id + `,{"name":"note","type":"string"}`), `field "note": only a field with a default`},
+		{spec.SchemaAvro, avroRecord(id), avroRecord(`{"name":"id","type":"long"}`), `field "id": it is written as long and read as int`},
+		{spec.SchemaProtobuf, proto("optional int32 a = 1;"), proto(`optional int32 a = 1 [json_name = "b"];`), `field "a": its name in JSON changes`},
+		{spec.SchemaProtobuf, proto("enum E { A = 0; } optional E e = 1;"), proto("enum E { A = 0; B = 1; } optional E e = 1;"), ""},
+		{spec.SchemaProtobuf, proto("enum E { A = 0; C = 1; } optional E e = 1;"), proto("enum E { A = 0; B = 1; C = 2; } optional E e = 1;"), `field "e": the number of C changes`},
 		{spec.SchemaProtobuf, proto(""), proto("optional int32 a = 1; repeated string b = 2;"), ""},
 		{spec.SchemaProtobuf, proto(""), proto("required int32 a = 1;"), `field "a"`},
 		{spec.SchemaProtobuf, proto("optional int32 a = 1;"), proto("optional string a = 1;"), `field "a": it changes`},
