@@ -47,11 +47,12 @@ func (p programs) run(j job) outcome {
 	vm := goja.New()
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // for eval and Function
 	vm.SetMaxCallStackSize(MaxCallDepth)
+	builtIn := vm.Get(j.Transform.FunctionName)
 	if _, err := vm.RunProgram(program); err != nil {
 		return thrown(vm, err)
 	}
 	var result outcome
-	if err := protect(vm, func() { result = call(vm, j) }); err != nil {
+	if err := protect(vm, func() { result = call(vm, j, builtIn) }); err != nil {
 		return thrown(vm, err)
 	}
 	return result
@@ -68,9 +69,12 @@ func protect(vm *goja.Runtime, body func()) error {
 	return err
 }
 
-func call(vm *goja.Runtime, j job) outcome {
-	function, ok := goja.AssertFunction(vm.Get(j.Transform.FunctionName))
-	if !ok {
+// call is given what the function's name meant before the code ran: a built-in
+// such as escape, or nil.
+func call(vm *goja.Runtime, j job, builtIn goja.Value) outcome {
+	named := vm.Get(j.Transform.FunctionName)
+	function, ok := goja.AssertFunction(named)
+	if !ok || named.SameAs(builtIn) {
 		return outcome{NoFunction: true, Failure: "is not a function of its code"}
 	}
 	if j.LoadOnly {

@@ -157,6 +157,17 @@ func TestFailuresNameTheFunctionAndTheCause(t *testing.T) {
 	}
 }
 
+func TestABuiltInIsNotTheCodesFunction(t *testing.T) {
+	engine := newEngine(t)
+	err := engine.Check(t.Context(), []spec.Transform{{FunctionName: "escape", Code: "function escapeHTML(m) { return m }"}})
+	wantError(t, err, spec.FailedPrecondition, "the code defines no such function")
+	for _, code := range []string{"function escape(m) { return m }", "const escape = m => m"} {
+		if err := engine.Check(t.Context(), []spec.Transform{{FunctionName: "escape", Code: code}}); err != nil {
+			t.Errorf("%s: %v", code, err)
+		}
+	}
+}
+
 func TestCheck(t *testing.T) {
 	engine := newEngine(t)
 	for code, want := range map[string]string{
