@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
@@ -46,6 +47,17 @@ func TestSchemaRevisionsGateThePublish(t *testing.T) {
 	h.ok(h.DeleteSchema(h.ctx, name("order")))
 	must(h.CreateSchema(h.ctx, spec.Metadata{Name: name("order")}, spec.SchemaAvro, record("")))(t)
 	h.fails(publish(`{"id":1}`), spec.FailedPrecondition)
+}
+
+func TestTheTopicLogHoldsNoTagOfAnEncryptedTopic(t *testing.T) {
+	var log strings.Builder
+	h := start(t, func(o *broker.Options) { o.TopicLog = slog.New(slog.NewTextHandler(&log, nil)) })
+	for tag, key := range map[string]string{"open": "", "secret": "key"} {
+		h.editTopic(func(s *spec.Topic) { s.Logging, s.KMSKeyName = true, key })
+		must(h.Publish(h.ctx, name("topic"), []spec.Message{{Data: []byte("m"), Tag: tag}}))(t)
+	}
+	counts := []int{strings.Count(log.String(), "msg=publish"), strings.Count(log.String(), "tag=open"), strings.Count(log.String(), "secret")}
+	h.equal("publishes, open tags and secret ones", counts, []int{2, 1, 0})
 }
 
 func picky() []spec.Transform {

@@ -86,8 +86,12 @@ func (g gate) logPublish(first uint64, messages []spec.Message) {
 	}
 	b := g.topic.broker
 	for i := range messages {
+		tag := messages[i].Tag
+		if g.settings.KMSKeyName != "" {
+			tag = "" // The log is plaintext.
+		}
 		b.topicLog.Info("publish", "broker_time", b.Now(), "project", g.settings.Name.Project, "topic", g.settings.Name.ID,
-			"message_id", messageID(g.topic.id, first+uint64(i)), "tag", messages[i].Tag, "bytes", len(messages[i].Data), "outcome", "stored")
+			"message_id", messageID(g.topic.id, first+uint64(i)), "tag", tag, "bytes", len(messages[i].Data), "outcome", "stored")
 	}
 }
 
