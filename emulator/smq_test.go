@@ -51,7 +51,7 @@ func TestTheTopicLogHoldsEachPublishAndPush(t *testing.T) {
 	var pushes atomic.Int32
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if pushes.Add(1) == 1 {
-			http.Error(w, "busy", http.StatusServiceUnavailable)
+			http.Error(w, "cannot take hi", http.StatusServiceUnavailable)
 		}
 	}))
 	defer receiver.Close()
@@ -87,7 +87,7 @@ func TestTheTopicLogHoldsEachPublishAndPush(t *testing.T) {
 	slices.SortFunc(got, func(a, b entry) int { return strings.Compare(b.Outcome, a.Outcome) })
 	want := []entry{
 		{Action: "publish", Project: "shop", Topic: "orders", MessageID: id, Tag: "paid", Bytes: 2, Outcome: "stored"},
-		{Action: "push", Project: "shop", Topic: "orders", MessageID: id, Subscription: "orders.hook", Outcome: "failed", Detail: "503 Service Unavailable: busy"},
+		{Action: "push", Project: "shop", Topic: "orders", MessageID: id, Subscription: "orders.hook", Outcome: "failed", Detail: "503 Service Unavailable"},
 		{Action: "push", Project: "shop", Topic: "orders", MessageID: id, Subscription: "orders.hook", Outcome: "delivered", Detail: "200 OK"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

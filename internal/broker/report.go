@@ -31,6 +31,9 @@ type Report struct {
 	// Detail is for the trace: a push's status and the start of its reply, a
 	// file's name, a table, or why the request failed.
 	Detail string
+	// Status is for the topic's log: a push's Detail without the reply's body,
+	// which may quote the message.
+	Status string
 	// Took is the wall time from the lease to the outcome. A retry's delay counts
 	// from there, so an advance that comes before the report is not lost on it.
 	Took time.Duration
@@ -93,17 +96,17 @@ func (f *Feed) Settle(report Report) {
 	b.mu.Unlock()
 
 	if isPush && topic.Logging {
-		f.logPush(topic, report, detail)
+		f.logPush(topic, report)
 	}
 }
 
-func (f *Feed) logPush(topic *spec.Topic, report Report, detail string) {
+func (f *Feed) logPush(topic *spec.Topic, report Report) {
 	s, outcome := f.subscription, "failed"
 	if report.Verdict == Done {
 		outcome = "delivered"
 	}
 	for _, lease := range report.Leases {
 		s.broker.topicLog.Info("push", "broker_time", f.Now(), "project", topic.Name.Project, "topic", topic.Name.ID,
-			"message_id", messageID(s.topic.id, lease.ticket.sequence), "subscription", f.opened.Name.ID, "outcome", outcome, "detail", detail)
+			"message_id", messageID(s.topic.id, lease.ticket.sequence), "subscription", f.opened.Name.ID, "outcome", outcome, "detail", clip(report.Status))
 	}
 }

@@ -79,16 +79,16 @@ func (c *courier) push(ctx context.Context, a attempt) {
 	*a.Delivery, a.Delivery = broker.Delivery{}, &delivery
 
 	if request, err := c.composer.compose(a.Delivery, a.settings); err != nil {
-		c.settle(a, broker.Returned, err.Error())
+		c.settle(a, broker.Returned, answer{status: err.Error()})
 	} else {
-		request.send(ctx, c.transport, func(acked bool, detail string) {
+		request.send(ctx, c.transport, func(got answer) {
 			if len(request.omitted) > 0 {
-				detail += fmt.Sprintf(" (not sent as headers: %s)", strings.Join(request.omitted, ", "))
+				got.more += fmt.Sprintf(" (not sent as headers: %s)", strings.Join(request.omitted, ", "))
 			}
-			if acked {
-				c.settle(a, broker.Done, detail)
+			if got.acked {
+				c.settle(a, broker.Done, got)
 			} else if ctx.Err() == nil {
-				c.settle(a, broker.Failed, detail)
+				c.settle(a, broker.Failed, got)
 			}
 		})
 	}
@@ -99,8 +99,8 @@ func (c *courier) push(ctx context.Context, a attempt) {
 }
 
 // settle sets the pace before it tells the broker, which may call Deliver at once.
-func (c *courier) settle(a attempt, verdict broker.Verdict, detail string) {
-	took := time.Since(a.leased)
+func (c *courier) settle(a attempt, verdict broker.Verdict, got answer) {
+	took, detail := time.Since(a.leased), got.status+got.more
 	c.mu.Lock()
 	if verdict == broker.Done {
 		c.pace.succeed()
@@ -117,7 +117,7 @@ func (c *courier) settle(a attempt, verdict broker.Verdict, detail string) {
 		c.show(broker.Problem{Kind: broker.ProblemFailing, Message: "the last push failed: " + detail})
 	}
 	c.mu.Unlock()
-	c.feed.Settle(broker.Report{Verdict: verdict, Leases: []broker.Lease{a.Lease()}, Detail: detail, Took: took, Delay: backoff(a.Attempt)})
+	c.feed.Settle(broker.Report{Verdict: verdict, Leases: []broker.Lease{a.Lease()}, Detail: detail, Status: got.status, Took: took, Delay: backoff(a.Attempt)})
 }
 
 // show puts a problem in the subscription's status. The caller holds mu.

@@ -38,26 +38,35 @@ type request struct {
 	acks    func(status int) bool
 }
 
+// answer is what came of a request.
+type answer struct {
+	acked bool
+	// status is a line such as "503 Service Unavailable", or why there was none.
+	status string
+	// more is what else users want to know. It may quote the message.
+	more string
+}
+
 // send calls report exactly once before it returns. An informational status that
 // acks is reported at once; the receiver may then take until the timeout to
 // finish, so that its work is not cancelled by a hang-up.
-func (r *request) send(ctx context.Context, transport http.RoundTripper, report func(acked bool, detail string)) {
+func (r *request) send(ctx context.Context, transport http.RoundTripper, report func(answer)) {
 	var once sync.Once
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: func(status int, _ textproto.MIMEHeader) error {
 		if r.acks(status) {
-			once.Do(func() { report(true, describe(status, nil)) })
+			once.Do(func() { report(r.answerOf(status, nil)) })
 		}
 		return nil
 	}})
 	reply, err := transport.RoundTrip(r.post(ctx))
 	if err != nil {
-		detail := printable(err.Error())
+		cause := printable(err.Error())
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			detail = "no reply within " + spec.FormatDuration(r.timeout)
+			cause = "no reply within " + spec.FormatDuration(r.timeout)
 		}
-		once.Do(func() { report(false, detail) })
+		once.Do(func() { report(answer{status: cause}) })
 		return
 	}
 	var excerpt []byte
@@ -69,7 +78,7 @@ func (r *request) send(ctx context.Context, transport http.RoundTripper, report 
 		_, _ = io.CopyN(io.Discard, reply.Body, drainBytes)
 	}
 	_ = reply.Body.Close()
-	once.Do(func() { report(r.acks(reply.StatusCode), describe(reply.StatusCode, excerpt)) })
+	once.Do(func() { report(r.answerOf(reply.StatusCode, excerpt)) })
 }
 
 func (r *request) post(ctx context.Context) *http.Request {
@@ -82,13 +91,12 @@ func (r *request) post(ctx context.Context) *http.Request {
 	return post.WithContext(ctx)
 }
 
-// describe returns a line such as "503 Service Unavailable: try later".
-func describe(status int, excerpt []byte) string {
-	line := strings.TrimSpace(strconv.Itoa(status) + " " + http.StatusText(status))
+func (r *request) answerOf(status int, excerpt []byte) answer {
+	a := answer{acked: r.acks(status), status: strings.TrimSpace(strconv.Itoa(status) + " " + http.StatusText(status))}
 	if text := printable(string(excerpt)); text != "" {
-		return line + ": " + text
+		a.more = ": " + text
 	}
-	return line
+	return a
 }
 
 // printable makes a receiver's words one line of UTF-8 that is safe on a terminal.
