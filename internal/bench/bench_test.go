@@ -33,7 +33,7 @@ func TestAComparisonGivesAVerdictOnlyWhenItsIntervalDoes(t *testing.T) {
 		{[]float64{89, 91}, estimate{0.900, 0.895, 0.905}, "MISSED"},
 		{[]float64{80, 125}, estimate{1.000, 0.898, 1.113}, "UNSURE: take more -rounds"},
 	} {
-		got := ratioOfPairs(slices.Repeat(c.subject, pairsARound/2), slices.Repeat([]float64{100}, pairsARound))
+		got := ratioOfPairs(slices.Repeat(c.subject, fewPairs/2), slices.Repeat([]float64{100}, fewPairs))
 		if max(math.Abs(got.value-c.want.value), math.Abs(got.low-c.want.low), math.Abs(got.high-c.want.high)) > 0.001 {
 			t.Errorf("%v gives %+v, want %+v", c.subject, got, c.want)
 		}

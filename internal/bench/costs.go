@@ -31,12 +31,12 @@ func (s *session) burst(name, binary, template string) measurement {
 }
 
 func (s *session) contentFigures() {
-	ratio := s.compare(rate, s.burst("with the content features", s.emulator, ""), s.burst("built without them", s.buildWithoutContent(), ""))
+	ratio := s.compare(rate, manyPairs, s.burst("with the content features", s.emulator, ""), s.burst("built without them", s.buildWithoutContent(), ""))
 	s.report.surelyAtLeast("flow ÷ flow without the content features", ratio, 0.95)
 }
 
 func (s *session) traceFigures() {
-	ratio := s.compare(rate, s.burst("with the trace", s.emulator, ""), s.burst("built without it", s.buildWithoutTrace(), ""))
+	ratio := s.compare(rate, fewPairs, s.burst("with the trace", s.emulator, ""), s.burst("built without it", s.buildWithoutTrace(), ""))
 	s.report.surelyAtLeast("flow ÷ flow without the trace", ratio, 0.9)
 }
 
@@ -53,6 +53,6 @@ func (s *session) idleFigures() {
 	idle.close()
 	crowded.stop()
 
-	ratio := s.compare(rate, s.burst("beside 10,000 idle subscriptions", s.emulator, crowded.dir), s.burst("alone", s.emulator, ""))
+	ratio := s.compare(rate, fewPairs, s.burst("beside 10,000 idle subscriptions", s.emulator, crowded.dir), s.burst("alone", s.emulator, ""))
 	s.report.surelyAtLeast("flow beside them ÷ flow alone", ratio, 0.9)
 }

@@ -49,7 +49,7 @@ func main() {
 		names = append(names, f.name)
 	}
 	only := flag.String("only", strings.Join(names, ","), "the figures to measure")
-	rounds := flag.Int("rounds", 3, "how many runs each median is taken from; a comparison takes 20 pairs for each")
+	rounds := flag.Int("rounds", 3, "how many runs each median is taken from; a comparison takes 20 or 60 pairs for each")
 	quick := flag.Bool("quick", false, "leave out the slow peers that no target needs")
 	profiles := flag.String("profiles", "", "a folder for a CPU profile of each emulator process")
 	peer := flag.String("serve", "", "be this peer; the benchmark passes it to itself")

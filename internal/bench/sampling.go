@@ -40,12 +40,13 @@ func median(samples []float64) float64 {
 	return samples[len(samples)/2]
 }
 
-// pairsARound is how many pairs of runs a comparison takes for each round.
-const pairsARound = 20
+// A pair's ratio varies by about 11%, so three rounds of these many pairs place a
+// ratio within 3% and within 2%.
+const fewPairs, manyPairs = 20, 60
 
 // compare estimates a ratio that is too near to 1 for a median of a few runs to
 // show. It runs the two back to back many times, each going first in turn.
-func (s *session) compare(unit string, subject, baseline measurement) estimate {
+func (s *session) compare(unit string, pairsARound int, subject, baseline measurement) estimate {
 	var subjects, baselines []float64
 	for pair := range s.rounds * pairsARound {
 		if pair%2 == 0 {
@@ -67,7 +68,7 @@ type estimate struct{ value, low, high float64 }
 
 // ratioOfPairs returns the geometric mean of the pairs' ratios.
 func ratioOfPairs(subjects, baselines []float64) estimate {
-	// Student's t for 20 pairs, which is the fewest; with more, it errs on the wide side.
+	// Student's t for fewPairs; with more, it errs on the wide side.
 	const t = 2.093
 	n := float64(len(subjects))
 	var mean, squares float64
