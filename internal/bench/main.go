@@ -52,6 +52,7 @@ func main() {
 	rounds := flag.Int("rounds", 3, "how many runs each median is taken from; a comparison takes 20 or 60 pairs for each")
 	quick := flag.Bool("quick", false, "leave out the slow peers that no target needs")
 	profiles := flag.String("profiles", "", "a folder for a CPU profile of each emulator process")
+	against := flag.String("against", "", "another build of the emulator, by its absolute path: compare plain flow with it, and measure nothing else")
 	peer := flag.String("serve", "", "be this peer; the benchmark passes it to itself")
 	flag.Parse()
 
@@ -70,6 +71,10 @@ func main() {
 	s := &session{ctx: ctx, scratch: must(os.MkdirTemp("", "pubsub-bench-")), rounds: max(1, *rounds), quick: *quick, profiles: *profiles}
 	defer os.RemoveAll(s.scratch)
 	s.emulator = s.build("pubsub-emulator", overlay{})
+	if *against != "" {
+		s.changeFigures(*against)
+		chosen = nil
+	}
 	for _, f := range figures() {
 		if slices.Contains(chosen, f.name) {
 			f.run(s)
