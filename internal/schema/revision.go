@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -43,6 +44,24 @@ func compareMessages(older, newer protoreflect.MessageDescriptor, compared pairs
 		field := newer.Fields().Get(i)
 		if field.Cardinality() == protoreflect.Required && older.Fields().ByNumber(field.Number()) == nil {
 			return inField(string(field.Name()), errRequiredAdded)
+		}
+	}
+	return cmp.Or(keepsOneofs(older, newer), keepsOneofs(newer, older))
+}
+
+// keepsOneofs refuses fields that share a oneof in one revision and not in the
+// other, where a payload can hold both: a reader with the oneof would keep one.
+func keepsOneofs(one, other protoreflect.MessageDescriptor) error {
+	for i := range one.Oneofs().Len() {
+		var first protoreflect.FieldDescriptor
+		for members, j := one.Oneofs().Get(i).Fields(), 0; j < members.Len(); j++ {
+			switch kept := other.Fields().ByNumber(members.Get(j).Number()); {
+			case kept == nil:
+			case first == nil:
+				first = kept
+			case kept.ContainingOneof() == nil || kept.ContainingOneof() != first.ContainingOneof():
+				return inField(string(kept.Name()), fmt.Errorf("it shares a oneof with %q in one revision only, so a payload with both would lose one", first.Name()))
+			}
 		}
 	}
 	return nil
