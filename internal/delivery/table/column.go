@@ -59,8 +59,10 @@ func newColumn(name, declared string) column {
 		c.convert = scalar(toBytes)
 	case mentions("REAL", "FLOAT", "DOUBLE"):
 		c.convert = scalar(toFloat)
+	case mentions("BIGNUMERIC", "BIGDECIMAL"):
+		c.convert = scalar(unpacking(bigNumericScale, bigNumericBytes))
 	case mentions("NUMERIC", "DECIMAL"):
-		c.convert = scalar(toNumeric)
+		c.convert = scalar(unpacking(numericScale, numericBytes))
 	case mentions("BOOL"):
 		c.convert = scalar(toBoolean)
 	case mentions("TIMESTAMP"):
