@@ -91,7 +91,7 @@ func (b *Broker) checkSubscription(ctx context.Context, settings, before *spec.S
 			return nil, err
 		}
 	}
-	if err := b.checkTransforms(ctx, settings.Transforms, before.Transforms); err != nil {
+	if err := b.checkChangedTransforms(ctx, settings.Transforms, before.Transforms); err != nil {
 		return nil, err
 	}
 	if kind := settings.Type(); kind != spec.TypePull && !sameDestination(*settings, *before) {

@@ -117,20 +117,13 @@ func (b *Broker) prepareTopic(ctx context.Context, settings, before *spec.Topic)
 			return err
 		}
 	}
-	if err := b.checkTransforms(ctx, settings.Transforms, before.Transforms); err != nil {
+	if err := b.checkChangedTransforms(ctx, settings.Transforms, before.Transforms); err != nil {
 		return err
 	}
 	if settings.KMSKeyName != "" && settings.KMSKeyName != before.KMSKeyName {
 		return b.keys.Ensure(settings.KMSKeyName)
 	}
 	return nil
-}
-
-func (b *Broker) checkTransforms(ctx context.Context, transforms, before []spec.Transform) error {
-	if slices.Equal(transforms, before) {
-		return nil
-	}
-	return b.scripts.Check(ctx, transforms)
 }
 
 // Topic returns one topic.

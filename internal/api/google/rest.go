@@ -27,7 +27,7 @@ type route struct {
 }
 
 // REST serves every unary RPC at the routes that its google.api.http annotation
-// gives it.
+// gives it, and the calls that Google has over REST alone.
 func (a *API) REST() (http.Handler, error) {
 	// Names may hold %, so routes match the path as it was sent.
 	router := mux.NewRouter().SkipClean(true).UseEncodedPath()
@@ -45,6 +45,9 @@ func (a *API) REST() (http.Handler, error) {
 				router.Methods(route.method).Path(muxTemplate(route.template)).Handler(a.serveCall(method.Handler, route.body))
 			}
 		}
+	}
+	if err := a.routeRESTOnly(router); err != nil {
+		return nil, err
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Java's HTTP client cannot send PATCH.

@@ -52,3 +52,24 @@ func TestGcloudManagesTopicsAndSubscriptions(t *testing.T) {
 	gcloud("subscriptions list", "ackDeadlineSeconds: 60", "pushEndpoint: https://orders-service-abc123.run.app/push",
 		"serviceAccountEmail: pubsub-invoker@my-project.iam.gserviceaccount.com", "table: my-project:orders_dataset.orders_table")
 }
+
+func TestGcloudTriesTransforms(t *testing.T) {
+	t.Parallel()
+	sh, gcloud := newGcloud(t)
+	const shout = `{javascriptUdf: {functionName: shout, code: "const shout = m => ({data: m.data.toUpperCase()})"}}`
+	sh.write("one.yaml", shout)
+	sh.write("all.yaml", "- "+shout+`
+- javascriptUdf:
+    functionName: judge
+    code: |
+      function judge(m) {
+        if (m.data == "BAD") throw new Error("no good");
+        return m.data == "TEST" ? null : m;
+      }
+`)
+	gcloud("message-transforms validate --message-transform-file=one.yaml", "Message transform is valid")
+	gcloud("message-transforms test --message-transforms-file=all.yaml --message=test", "data: TEST", "filteredMessage")
+	gcloud("message-transforms test --message-transforms-file=all.yaml --message=bad", "failedMessage", "no good")
+	gcloud("topics create news --message-transforms-file=all.yaml")
+	gcloud("message-transforms test --topic=news --message=hello --attribute=colour=red", "data: HELLO", "colour: red")
+}
