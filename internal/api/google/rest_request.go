@@ -12,13 +12,13 @@ import (
 	"strconv"
 	"strings"
 
-	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"github.com/gorilla/mux"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/jsonbytes"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -91,7 +91,7 @@ func bindBody(request protoreflect.Message, field string, body []byte) error {
 	if len(body) == 0 {
 		return nil
 	}
-	if err := checkJSONMessageCount(request.Interface(), body); err != nil {
+	if err := jsonbytes.Check(body); err != nil {
 		return err
 	}
 	mask := ""
@@ -105,18 +105,6 @@ func bindBody(request protoreflect.Message, field string, body []byte) error {
 		return nil
 	}
 	return bindText(request, "update_mask", mask, true)
-}
-
-func checkJSONMessageCount(request proto.Message, body []byte) error {
-	if _, isPublish := request.(*pubsubpb.PublishRequest); !isPublish || bytes.Count(body, []byte("{")) <= 2*spec.MaxPublishMessages+1 {
-		return nil
-	}
-	var counted struct{ Messages []struct{} }
-	_ = json.Unmarshal(body, &counted) // The real decoding reports a malformed body.
-	if len(counted.Messages) == 0 {
-		return nil
-	}
-	return spec.CheckMessageCount(len(counted.Messages))
 }
 
 // cutMask takes the update mask out of a body, because protojson refuses the

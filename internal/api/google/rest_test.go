@@ -3,6 +3,7 @@ package google_test
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -44,6 +45,12 @@ func TestRESTRoutes(t *testing.T) {
 	r := start(t)
 	const snapshot = project + "/snapshots/before"
 	schema := `{"type":"AVRO","definition":` + quoted(orderV1) + `}`
+	attributes := make([]string, 100)
+	for i := range attributes {
+		attributes[i] = fmt.Sprintf(`"a%d":"b"`, i)
+	}
+	fullest := `{"data":"aGk=","orderingKey":"k","messageId":"","publishTime":null,"attributes":{` + strings.Join(attributes, ",") + `}}`
+	crowd := strings.Repeat("{},", 130_000) + "{}"
 	for _, e := range []exchange{
 		{"PUT", project + "/topics/a%2525b+c", "", 200, `{"name":"projects/p/topics/a%25b+c"}`},
 		{"PUT", "projects/example.com:shop/topics/scoped?alt=json", `{"name":"ignored","schemaSettings":null}`, 200, `{"name":"projects/example.com:shop/topics/scoped"}`},
@@ -85,7 +92,12 @@ func TestRESTRoutes(t *testing.T) {
 		{"GET", project + "/topics?colour=red", "", 400, "colour"},
 		{"GET", project + "/topics?pageSize=many", "", 400, "many"},
 		{"POST", orders + ":publish?messages=a", "{}", 400, "messages"},
-		{"POST", orders + ":publish", `{"messages":[` + strings.Repeat("{},", 4999) + `{"colour":1}]}`, 400, "holds 5000 messages"},
+		{"POST", orders + ":publish", `{"messages":[` + strings.Repeat("{},", 4999) + `{}]}`, 400, "holds 5000 messages"},
+		{"POST", orders + ":publish", `{"messages":[` + strings.Repeat(fullest+",", 999) + fullest + `]}`, 200, "messageIds"},
+		{"POST", orders + ":publish", `{"messages":[` + crowd + `]}`, 400, "too many JSON values"},
+		{"PUT", orders + "2", `{"messageTransforms":[` + crowd + `]}`, 400, "too many JSON values"},
+		{"PATCH", orders, `{"topic":{"messageTransforms":[` + crowd + `]}}`, 400, "too many JSON values"},
+		{"POST", project + ":testMessageTransforms", `{"messageTransforms":{"messageTransforms":[` + crowd + `]}}`, 400, "too many JSON values"},
 		{"POST", orders + ":explode", "", 404, "no route"},
 		{"POST", orders, "", 404, "no route"},
 	} {

@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/jsonbytes"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -25,9 +26,6 @@ const (
 	// maxDiscardBytes of a larger body are read and dropped. Most clients send all
 	// before they listen, and would see a reset connection instead of the refusal.
 	maxDiscardBytes = 4 * maxBodyBytes
-	// maxBodyTokens is a little more than the fullest publish needs. Without it, a
-	// body of empty objects would take fifty times its size in memory.
-	maxBodyTokens = 250_000
 )
 
 func readBody(r *http.Request) (body []byte, err error) {
@@ -54,9 +52,9 @@ func decodeBody(body []byte, request any) error {
 		return nil
 	case !utf8.Valid(body):
 		return spec.Errorf(spec.InvalidArgument, "the request's body is not UTF-8; save it as that, and put binary data in base64")
-	case hasTooManyTokens(body):
-		return spec.Errorf(spec.InvalidArgument, "the request holds too many JSON values; a publish may hold at most %d messages of %d attributes",
-			spec.MaxPublishMessages, spec.MaxAttributes)
+	}
+	if err := jsonbytes.Check(body); err != nil {
+		return err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
@@ -68,21 +66,6 @@ func decodeBody(body []byte, request any) error {
 		return spec.Errorf(spec.InvalidArgument, "the request's body is not JSON: %v, at byte %d", syntax, syntax.Offset)
 	}
 	return cmp.Or(findMisfit("", body, reflect.TypeOf(request)), error(spec.Errorf(spec.InvalidArgument, "the request's body does not fit: %.200v", err)))
-}
-
-func hasTooManyTokens(body []byte) bool {
-	// Every value but the first of its list follows a comma.
-	if bytes.Count(body, []byte(",")) < maxBodyTokens/2 {
-		return false
-	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	for range maxBodyTokens {
-		if _, err := decoder.Token(); err != nil {
-			return false
-		}
-	}
-	return true
 }
 
 // findMisfit blames the first field of well-formed JSON that does not fit a type.

@@ -13,8 +13,12 @@ import (
 // for acks, and leaves room for the largest schema.
 const maxPlainBytes = 512 << 10
 
-// Check refuses a publish of too many messages, and a large request that has no
-// field for a payload.
+// maxValues bounds a larger request. It leaves room for 1,000 RocketMQ messages,
+// each with 128 properties and 100 keys.
+const maxValues = 250_000
+
+// Check refuses a publish of too many messages or attributes, and a large request
+// that has no field for a payload.
 func Check(request protoreflect.MessageDescriptor, encoded []byte) error {
 	fields := request.Fields()
 	if messages := fields.ByName("messages"); messages != nil {
@@ -24,7 +28,28 @@ func Check(request protoreflect.MessageDescriptor, encoded []byte) error {
 	} else if len(encoded) > maxPlainBytes && fields.ByName("message") == nil {
 		return spec.Errorf(spec.InvalidArgument, "the %s is %d bytes; it must be at most %d", request.Name(), len(encoded), maxPlainBytes)
 	}
+	if len(encoded) > maxPlainBytes && countValues(request, encoded) > maxValues {
+		return spec.Errorf(spec.InvalidArgument, "the %s holds more than %d fields, items and attributes; send fewer at a time", request.Name(), maxValues)
+	}
 	return nil
+}
+
+// countValues counts fields at every depth, as far as the bytes are well formed. A
+// map's entry is one value.
+func countValues(message protoreflect.MessageDescriptor, encoded []byte) (count int) {
+	for count <= maxValues {
+		number, wireType, size := protowire.ConsumeField(encoded)
+		if size < 0 {
+			break
+		}
+		if field := message.Fields().ByNumber(number); field != nil && field.Message() != nil && !field.IsMap() && wireType == protowire.BytesType {
+			_, _, tagSize := protowire.ConsumeTag(encoded)
+			inner, _ := protowire.ConsumeBytes(encoded[tagSize:])
+			count += countValues(field.Message(), inner)
+		}
+		encoded, count = encoded[size:], count+1
+	}
+	return count
 }
 
 // countField counts how often a field occurs, as far as the bytes are well formed.

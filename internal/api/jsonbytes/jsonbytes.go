@@ -1,0 +1,35 @@
+// Package jsonbytes judges a JSON request before it is decoded. A body of empty
+// objects would take fifty times its size in memory.
+package jsonbytes
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
+)
+
+// maxTokens is a little more than the fullest publish needs.
+const maxTokens = 250_000
+
+// Check refuses a body with more values than any call can use. It leaves syntax
+// to the decoder.
+func Check(body []byte) error {
+	// Every value but the first of its list follows a comma.
+	if bytes.Count(body, []byte(",")) < maxTokens/2 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	tokens := 0
+	for ; tokens < maxTokens; tokens++ {
+		if _, err := decoder.Token(); err != nil {
+			break
+		}
+	}
+	if tokens < maxTokens {
+		return nil
+	}
+	return spec.Errorf(spec.InvalidArgument, "the request holds too many JSON values; the largest call, a publish, may hold at most %d messages of %d attributes",
+		spec.MaxPublishMessages, spec.MaxAttributes)
+}
