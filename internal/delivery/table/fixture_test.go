@@ -3,6 +3,7 @@ package table_test
 import (
 	"cmp"
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -120,5 +121,14 @@ func (f *fixture) expectStatus(backlog int64, kind broker.ProblemKind, words str
 	f.check(nil, err)
 	if info.Unprocessed != backlog || info.Leased != 0 || info.Problem.Kind != kind || !strings.Contains(info.Problem.Message, words) {
 		f.Fatalf("the status is %+v; want a backlog of %d, no lease, and the problem %q with %q", info.Status, backlog, kind, words)
+	}
+}
+
+func (f *fixture) expectInTrace(messageID, words string) {
+	f.Helper()
+	trace, err := f.broker.Trace(f.Context(), messageID)
+	f.check(nil, err)
+	if events := fmt.Sprint(trace.Journeys[0].Events); !strings.Contains(events, words) {
+		f.Errorf("the trace of message %s is %s; want %q", messageID, events, words)
 	}
 }

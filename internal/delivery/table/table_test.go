@@ -207,11 +207,7 @@ func TestColumnsEnforceTheirTypes(t *testing.T) {
 			continue
 		}
 		f.expect(`SELECT 1 FROM orders`)
-		trace, err := f.broker.Trace(t.Context(), ids[0])
-		f.check(nil, err)
-		if events := fmt.Sprint(trace.Journeys[0].Events); !strings.Contains(events, test.refusal) {
-			t.Errorf("%s in %s: the trace is %s; want %q", test.value, test.column, events, test.refusal)
-		}
+		f.expectInTrace(ids[0], test.refusal)
 	}
 }
 
