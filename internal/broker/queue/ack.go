@@ -36,7 +36,7 @@ func (q *Queue) Ack(claims []Claim) AckResult {
 			if !q.ackLate(id) {
 				result.Stale = append(result.Stale, claims[i].Text)
 			}
-		case result.ExactlyOnce && !d.isFirst():
+		case result.ExactlyOnce && !q.isFirst(d):
 			result.Early = append(result.Early, claims[i].Text)
 		default:
 			q.finish(d, trace.Event{Kind: trace.Acked})
@@ -89,7 +89,7 @@ func (q *Queue) finish(d *delivery, how trace.Event) {
 		return
 	}
 	q.Counters.Acked++
-	if d.isFirst() {
+	if q.isFirst(d) {
 		q.remove(d, true)
 		q.review(d.key)
 	} else {
@@ -104,7 +104,7 @@ func (q *Queue) ackLate(id AckID) bool {
 	if id.Epoch != q.cursor.Epoch {
 		return false
 	}
-	d, exactlyOnce := q.deliveries[id.Sequence], q.settings.ExactlyOnce
+	d, exactlyOnce := q.deliveries.get(id.Sequence), q.settings.ExactlyOnce
 	switch {
 	case q.exhausted.Contains(id.Sequence):
 		if exactlyOnce {
@@ -121,16 +121,16 @@ func (q *Queue) ackLate(id AckID) bool {
 		return d.nonce == id.Nonce
 	case exactlyOnce:
 		return false
-	case d != nil && d.key != nil, d == nil && !q.ready.Contains(id.Sequence):
+	case d != nil && d.key != 0, d == nil && !q.ready.Contains(id.Sequence):
 		// A message with no delivery that is not ready waits behind another of its key.
 		if id.Nonce > q.firstNonce {
 			return false
 		}
-		if d == nil || !d.isFirst() || d.nonce > q.firstNonce {
+		if d == nil || !q.isFirst(d) || d.nonce > q.firstNonce {
 			return true // Like any ack behind a message that is delivered again.
 		}
 	case d == nil:
-		d = q.track(id.Sequence)
+		d = q.deliveries.add(id.Sequence)
 	}
 	q.finish(d, trace.Event{Kind: trace.Acked})
 	return true

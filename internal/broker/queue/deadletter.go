@@ -29,8 +29,8 @@ func (q *Queue) HasDeadLetters() bool { return !q.dying.IsEmpty() }
 func (q *Queue) DeadLetters(limit Limit) (letters []DeadLetter) {
 	var bytes int64
 	for _, sequence := range store.FirstOf(q.dying, 0, limit.Messages) {
-		d := q.deliveries[sequence]
-		letters = append(letters, DeadLetter{Sequence: sequence, Attempts: int(d.attempts), Failure: d.failure, delivery: d})
+		d := q.deliveries.get(sequence)
+		letters = append(letters, DeadLetter{Sequence: sequence, Attempts: int(d.attempts), Failure: q.failures[sequence], delivery: d})
 		if bytes += q.world.Log.Bytes(sequence, sequence+1); bytes >= limit.Bytes {
 			break
 		}
@@ -76,7 +76,7 @@ type refusedLetter struct {
 // for as long as it is still bound for that topic.
 func (q *Queue) RefusedLetter() (sequence uint64, reason string, found bool) {
 	d := q.refused.delivery
-	if d == nil || q.deliveries[d.sequence] != d || !q.outOfAttempts(d) || q.refused.topic != q.settings.DeadLetterTopic {
+	if d == nil || q.deliveries.get(d.sequence) != d || !q.outOfAttempts(d) || q.refused.topic != q.settings.DeadLetterTopic {
 		return 0, "", false
 	}
 	return d.sequence, q.refused.reason, true

@@ -2,10 +2,8 @@ package queue
 
 import (
 	"cmp"
-	"container/list"
 	"time"
 
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/schedule"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/trace"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -22,57 +20,43 @@ const (
 )
 
 // delivery is what is known of a pending message beyond its sequence. A message
-// that simply waits in the backlog has none.
+// that simply waits in the backlog has none. It holds no pointer: the collector would follow
+// those of a million leases for so long that other projects' calls wait for a core.
 type delivery struct {
-	schedule.Timer
-	// span is the length of a lease or a retry's wait. These count from the horizon.
-	span     time.Duration
 	sequence uint64
-	// nonce identifies the latest lease.
-	nonce    uint64
+	// nonce identifies the latest lease, and twin the one that ended early for a fault's duplicate.
+	nonce, twin uint64
+	// due is when the timer fires, if it is armed. span is the length of a lease or a
+	// retry's wait. These count from the horizon.
+	due  int64
+	span time.Duration
+	// pause is the least wait after the last attempt, if there is no retry policy.
+	pause time.Duration
+	// If the message is listed, these are its list and its neighbours there. Otherwise it
+	// is on offer only if it is in the ready set.
+	previous, next uint64
+	listedFor      handle[Receiver]
+
+	key      handle[keyQueue]
+	holder   handle[Receiver]
+	size     int32 // as charged to the holder
 	attempts int32
 	state    deliveryState
-	// stored says that the disk may have an attempt record, and reissued that
-	// more than one ack id was handed out.
-	stored, reissued bool
-	// owesDuplicate says that a fault wants one more delivery. twin is the nonce of the
-	// lease that ended early for it.
-	owesDuplicate bool
-	twin          uint64
+
+	tracked, armed, listed bool
+	// stored says that the disk may have an attempt record, and marked that the next save writes one.
+	stored, marked bool
+	// reissued says that more than one ack id was handed out, and owesDuplicate that a fault
+	// wants one more delivery.
+	reissued, owesDuplicate bool
 	// slow says that the last attempt took long in wall time. rescued counts the retries
 	// in a row that an advance would have skipped.
 	slow    bool
 	rescued uint8
-	key     *keyQueue
-	holder  *Receiver
-	size    int64 // as charged to the holder
-	// list and place say where the message is on offer, unless that is in the ready set.
-	list  *list.List
-	place *list.Element
-	// failure is why the last attempt of a row or a transform failed.
-	failure string
-	// pause is the least wait after the last attempt, if there is no retry policy.
-	pause time.Duration
 }
 
-func (q *Queue) track(sequence uint64) *delivery {
-	d := &delivery{sequence: sequence}
-	q.deliveries[sequence] = d
-	return d
-}
-
-func (q *Queue) arm(d *delivery, due int64, span time.Duration) {
-	d.span = span
-	q.timers.Arm(d, due)
-}
-
-// dueIfHalted returns when a timer is due if an advance goes no further than now.
-func (d *delivery) dueIfHalted(now int64) int64 {
-	if d.span == 0 {
-		return d.Due()
-	}
-	return min(d.Due(), now+int64(d.span))
-}
+// holder returns who has the message leased, or nil.
+func (q *Queue) holder(d *delivery) *Receiver { return q.receivers.get(d.holder) }
 
 func (q *Queue) fire(d *delivery) {
 	// A message that has outlived the retention is not retried or dead-lettered.
@@ -80,7 +64,7 @@ func (q *Queue) fire(d *delivery) {
 	case waiting:
 		q.release(d)
 	case leased:
-		q.fail(d, trace.Event{Kind: trace.DeadlinePassed}, d.Due(), 0)
+		q.fail(d, trace.Event{Kind: trace.DeadlinePassed}, d.due, 0)
 		if recordsAttempts(q.settings) {
 			q.SaveSoon()
 		}
@@ -88,53 +72,10 @@ func (q *Queue) fire(d *delivery) {
 	}
 }
 
-// offer makes an idle message leasable, as far as staging and its ordering key allow.
-func (q *Queue) offer(d *delivery) {
-	switch {
-	case d.key != nil:
-		q.review(d.key)
-	case d.state == idle && d.sequence < q.staged:
-		q.offerToAnyone(d)
-	}
-}
-
-func (q *Queue) offerToAnyone(d *delivery) {
-	if d.attempts == 0 {
-		d.unlist()
-		q.ready.Add(d.sequence)
-	} else {
-		q.listIn(&q.again, d)
-	}
-	q.wake()
-}
-
-func (q *Queue) listIn(offers *list.List, d *delivery) {
-	if d.list != offers {
-		q.withdraw(d)
-		d.list, d.place = offers, offers.PushBack(d)
-	}
-}
-
-func (d *delivery) unlist() {
-	if d.list != nil {
-		d.list.Remove(d.place)
-		d.list, d.place = nil, nil
-	}
-}
-
-// withdraw takes a message off offer.
-func (q *Queue) withdraw(d *delivery) {
-	if d.list != nil {
-		d.unlist()
-	} else if d.state == idle {
-		q.ready.Remove(d.sequence)
-	}
-}
-
 // detach leaves a message idle, on offer to nobody, with no lease and no timer.
 func (q *Queue) detach(d *delivery) {
 	q.withdraw(d)
-	q.timers.Disarm(d)
+	d.armed = false
 	switch d.state {
 	case leased:
 		q.leased--
@@ -145,11 +86,11 @@ func (q *Queue) detach(d *delivery) {
 		q.dying.Remove(d.sequence)
 	default:
 	}
-	if d.holder != nil {
+	if r := q.holder(d); r != nil {
 		q.confirmReceipt(d)
-		q.refund(d.holder, d.size)
+		q.refund(r, int64(d.size))
 	}
-	d.state, d.holder = idle, nil
+	d.state, d.holder = idle, 0
 }
 
 // release lets a message be leased again.
@@ -255,7 +196,8 @@ func (q *Queue) remove(d *delivery, wasAcked bool) {
 
 func (q *Queue) forget(d *delivery, wasAcked bool) {
 	q.detach(d)
-	delete(q.deliveries, d.sequence)
+	q.deliveries.remove(d)
+	delete(q.failures, d.sequence)
 	if d.stored {
 		q.markAttempt(d)
 	}

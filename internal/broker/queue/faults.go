@@ -27,7 +27,7 @@ func (q *Queue) Duplicate(leases []Lease, strike Strike) {
 		}
 		if facts := strike(d.sequence, false); facts != nil {
 			q.noteFault(facts, d)
-			if d.owesDuplicate = true; d.key == nil && d.holder != q.sink {
+			if d.owesDuplicate = true; d.key == 0 && q.holder(d) != q.sink {
 				d.twin = d.nonce
 				q.giveBack(d)
 			}
@@ -44,7 +44,7 @@ func (q *Queue) payDuplicate(d *delivery) {
 
 // isTwin reports whether an ack id is that of the first delivery of a duplicated message.
 func (q *Queue) isTwin(id AckID) bool {
-	d := q.deliveries[id.Sequence]
+	d := q.deliveries.get(id.Sequence)
 	return d != nil && d.twin != 0 && d.twin == id.Nonce && id.Epoch == q.cursor.Epoch
 }
 
@@ -75,8 +75,8 @@ func (q *Queue) losesAck(d *delivery) bool {
 		}
 		q.noteFault(facts, d)
 		wait := q.settings.AckDeadline
-		if d.Armed() {
-			wait = time.Duration(max(1, d.Due()-q.world.Horizon))
+		if d.armed {
+			wait = time.Duration(max(1, d.due-q.world.Horizon))
 		}
 		if wait = cmp.Or(loss.Within, wait); loss.Within != 0 || q.outOfAttempts(d) {
 			d.attempts--

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"cmp"
-	"container/list"
 	"slices"
 	"time"
 
@@ -22,9 +21,11 @@ type Receiver struct {
 	// Leasing stops once what is held reaches a cap; zero or less is no cap.
 	MaxMessages, MaxBytes int64
 
+	// handle is set from the first lease until it is closed and holds nothing.
+	handle                  handle[Receiver]
 	heldMessages, heldBytes int64
 	// reserved lists the next messages of the ordering keys that this receiver holds.
-	reserved list.List
+	reserved offers
 	// unconfirmed is a message that the client may have been unable to receive.
 	unconfirmed             *delivery
 	inLine, closed, stalled bool
@@ -62,6 +63,15 @@ func (q *Queue) refund(r *Receiver, size int64) {
 	r.heldBytes -= size
 	if full {
 		q.signal(r)
+	}
+	q.letGo(r)
+}
+
+// letGo releases a receiver's handle once no delivery can have it.
+func (q *Queue) letGo(r *Receiver) {
+	if r.closed && r.heldMessages == 0 && r.handle != 0 {
+		q.receivers.release(r.handle)
+		r.handle = 0
 	}
 }
 
@@ -110,13 +120,14 @@ func (q *Queue) Leave(r *Receiver) {
 // Disconnect gives up a receiver's claim on ordering keys. Its leases run on.
 func (q *Queue) Disconnect(r *Receiver) {
 	if d := r.unconfirmed; d != nil {
-		q.note(trace.Event{Kind: trace.StreamBroke, Attempt: d.attempts, Facts: &trace.Facts{Bytes: d.size}}, d.sequence)
+		q.note(trace.Event{Kind: trace.StreamBroke, Attempt: d.attempts, Facts: &trace.Facts{Bytes: int64(d.size)}}, d.sequence)
 	}
 	r.closed = true
 	q.Leave(r)
-	for r.reserved.Len() > 0 {
-		r.reserved.Front().Value.(*delivery).unlist()
+	for r.reserved.count > 0 {
+		q.unlist(q.deliveries.get(r.reserved.first))
 	}
+	q.letGo(r)
 }
 
 // sharers counts those who get a part of what is available when a receiver leases.
@@ -138,7 +149,7 @@ func (q *Queue) Receive(r *Receiver, limit Limit, lastChance bool) (leases []Lea
 	if joins {
 		r.inLine, q.waiting = true, append(q.waiting, r)
 	}
-	if lastChance || q.nextInLine() == r || r.reserved.Len() > 0 {
+	if lastChance || q.nextInLine() == r || r.reserved.count > 0 {
 		leases = q.Lease(r, limit)
 	}
 	if lastChance || len(leases) > 0 {
@@ -185,29 +196,31 @@ func (q *Queue) Lease(r *Receiver, limit Limit) []Lease {
 func (q *Queue) pick(r *Receiver, mayShare bool) (sequence uint64, shared, found bool) {
 	switch {
 	case !mayShare:
-	case q.again.Len() > 0 && (!q.newIsNext || q.ready.IsEmpty()):
-		sequence, found = q.again.Front().Value.(*delivery).sequence, true
+	case q.again.count > 0 && (!q.newIsNext || q.ready.IsEmpty()):
+		sequence, found = q.again.first, true
 	case !q.ready.IsEmpty():
 		sequence, found = q.nextNew(), true
 	}
-	if head := r.reserved.Front(); head != nil {
-		if reserved := head.Value.(*delivery).sequence; !found || reserved < sequence {
-			return reserved, false, true
-		}
+	if r.reserved.count > 0 && (!found || r.reserved.first < sequence) {
+		return r.reserved.first, false, true
 	}
 	return sequence, found, found
 }
 
 func (q *Queue) lease(r *Receiver, sequence uint64, size int64) Lease {
-	d := q.deliveries[sequence]
+	d := q.deliveries.get(sequence)
 	if d == nil {
-		d = q.track(sequence)
+		d = q.deliveries.add(sequence)
 	}
-	q.newIsNext = d.list == &q.again
+	if r.handle == 0 {
+		r.handle = q.receivers.add(r)
+	}
+	q.newIsNext = d.listed && d.listedFor == 0
 	q.withdraw(d)
 	q.lastNonce++
 	d.reissued, d.owesDuplicate = d.nonce != 0, false
-	d.state, d.holder, d.size, d.nonce, d.failure = leased, r, size, q.lastNonce, ""
+	d.state, d.holder, d.size, d.nonce = leased, r.handle, int32(size), q.lastNonce
+	delete(q.failures, sequence)
 	d.attempts++
 	q.leased++
 	q.Counters.Delivered++
@@ -219,18 +232,18 @@ func (q *Queue) lease(r *Receiver, sequence uint64, size int64) Lease {
 		q.note(trace.Event{Kind: trace.Delivered, Attempt: d.attempts}, sequence)
 		q.startDeadline(d)
 	}
-	if k := d.key; k != nil {
+	if k := q.keyHandles.get(d.key); k != nil {
 		if k.out++; !r.OnePerKey {
 			k.holder = r
 		}
-		q.review(k)
+		q.review(d.key)
 	}
 	return Lease{AckID: AckID{Epoch: q.cursor.Epoch, Sequence: sequence, Nonce: d.nonce}, Attempt: int(d.attempts), At: q.world.Horizon, Bytes: size}
 }
 
 // startDeadline makes a lease run, and count as an attempt.
 func (q *Queue) startDeadline(d *delivery) {
-	q.extend(d, cmp.Or(d.holder.Deadline, q.settings.AckDeadline))
+	q.extend(d, cmp.Or(q.holder(d).Deadline, q.settings.AckDeadline))
 }
 
 func (q *Queue) extend(d *delivery, deadline time.Duration) {
@@ -240,7 +253,7 @@ func (q *Queue) extend(d *delivery, deadline time.Duration) {
 
 // current returns the delivery whose running lease an ack id names, or nil.
 func (q *Queue) current(id AckID) *delivery {
-	if d := q.deliveries[id.Sequence]; d != nil && d.state == leased && d.nonce == id.Nonce && id.Epoch == q.cursor.Epoch {
+	if d := q.deliveries.get(id.Sequence); d != nil && d.state == leased && d.nonce == id.Nonce && id.Epoch == q.cursor.Epoch {
 		return d
 	}
 	return nil
@@ -250,7 +263,7 @@ func (q *Queue) current(id AckID) *delivery {
 func (q *Queue) Suspend(leases []Lease) {
 	for i := range leases {
 		if d := q.current(leases[i].AckID); d != nil {
-			q.timers.Disarm(d)
+			d.armed = false
 		}
 	}
 }
@@ -273,13 +286,14 @@ func (q *Queue) Transformed(lease *Lease, keep bool, failure error) bool {
 	case d == nil:
 		return false
 	case failure != nil:
-		d.failure = trace.Clip(failure.Error())
-		q.fail(d, trace.Event{Kind: trace.TransformFailed, Facts: q.facts(trace.Facts{Error: d.failure})}, q.world.Horizon, failureBackoff(d))
+		facts := q.facts(trace.Facts{Error: trace.Clip(failure.Error())})
+		q.failures[d.sequence] = facts.Error
+		q.fail(d, trace.Event{Kind: trace.TransformFailed, Facts: facts}, q.world.Horizon, failureBackoff(d))
 	case !keep:
 		q.finish(d, trace.Event{Kind: trace.Dropped})
 	default:
 		// The wait for a worker is not the receiver's time.
-		if lease.At = q.world.Horizon; d.holder != q.sink {
+		if lease.At = q.world.Horizon; q.holder(d) != q.sink {
 			if len(q.settings.Transforms) > 0 {
 				q.note(trace.Event{Kind: trace.Delivered, Attempt: d.attempts}, d.sequence)
 			}
@@ -299,7 +313,7 @@ func (q *Queue) AwaitReceipt(r *Receiver, lease Lease) { r.unconfirmed = q.curre
 func (r *Receiver) AwaitsReceipt() bool { return r.unconfirmed != nil }
 
 func (q *Queue) confirmReceipt(d *delivery) {
-	if r := d.holder; r != nil && r.unconfirmed == d {
+	if r := q.holder(d); r != nil && r.unconfirmed == d {
 		r.unconfirmed = nil
 		q.signal(r)
 	}

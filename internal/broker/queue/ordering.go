@@ -10,7 +10,8 @@ import (
 // keyQueue holds the messages of one ordering key. Only its next message is ever on
 // offer, so a blocked key costs the other keys nothing.
 type keyQueue struct {
-	key string
+	key    string
+	handle handle[keyQueue]
 	// sequences ascend. Those that are no longer pending are dropped when they
 	// reach the head.
 	sequences []uint64
@@ -28,12 +29,12 @@ func (q *Queue) enqueue(key string, sequence uint64, d *delivery) {
 			q.keys = map[string]*keyQueue{}
 		}
 		k = &keyQueue{key: strings.Clone(key)}
-		q.keys[k.key] = k
+		q.keys[k.key], k.handle = k, q.keyHandles.add(k)
 	}
 	k.sequences = append(k.sequences, sequence)
 	next := k.out == len(k.sequences)-1
 	if d != nil {
-		d.key = k
+		d.key = k.handle
 		switch {
 		case d.state != leased:
 		case next:
@@ -43,18 +44,19 @@ func (q *Queue) enqueue(key string, sequence uint64, d *delivery) {
 		}
 	}
 	if next {
-		q.review(k)
+		q.review(k.handle)
 	}
 }
 
 // review finishes what the head of a key's queue allows, and offers its next message.
-// It follows every change to that queue, and accepts nil.
-func (q *Queue) review(k *keyQueue) {
+// It follows every change to that queue, and accepts no key.
+func (q *Queue) review(key handle[keyQueue]) {
+	k := q.keyHandles.get(key)
 	if k == nil {
 		return
 	}
 	for len(k.sequences) > 0 {
-		if d := q.deliveries[k.sequences[0]]; d != nil && d.state == acked {
+		if d := q.deliveries.get(k.sequences[0]); d != nil && d.state == acked {
 			q.remove(d, true)
 		} else if d != nil || q.pending.Contains(k.sequences[0]) {
 			break
@@ -64,8 +66,9 @@ func (q *Queue) review(k *keyQueue) {
 	if k.out == 0 {
 		k.holder = nil
 	}
-	if len(k.sequences) == 0 && q.keys[k.key] == k {
+	if len(k.sequences) == 0 {
 		delete(q.keys, k.key)
+		q.keyHandles.release(key)
 	}
 	for k.out < len(k.sequences) && !q.pending.Contains(k.sequences[k.out]) {
 		k.out++
@@ -74,17 +77,17 @@ func (q *Queue) review(k *keyQueue) {
 		return
 	}
 	sequence := k.sequences[k.out]
-	d := q.deliveries[sequence]
+	d := q.deliveries.get(sequence)
 	if d == nil {
-		d = q.track(sequence)
-		d.key = k
+		d = q.deliveries.add(sequence)
+		d.key = k.handle
 	}
 	switch {
 	case d.state != idle:
 	case k.out == 0:
 		q.offerToAnyone(d)
 	case k.holder != nil && !k.holder.closed:
-		q.listIn(&k.holder.reserved, d)
+		q.listFor(k.holder.handle, d)
 		q.signal(k.holder)
 	default:
 		q.withdraw(d)
@@ -92,14 +95,14 @@ func (q *Queue) review(k *keyQueue) {
 }
 
 // isFirst reports whether nothing of the message's key is ahead of it.
-func (d *delivery) isFirst() bool {
-	return d.key == nil || d.key.sequences[0] == d.sequence
+func (q *Queue) isFirst(d *delivery) bool {
+	return d.key == 0 || q.keyHandles.get(d.key).sequences[0] == d.sequence
 }
 
 // recallAfter takes back all that was delivered after a message of the same key,
 // acked or not, because that message will be delivered again.
 func (q *Queue) recallAfter(d *delivery) {
-	k := d.key
+	k := q.keyHandles.get(d.key)
 	if k == nil {
 		return
 	}
@@ -110,7 +113,7 @@ func (q *Queue) recallAfter(d *delivery) {
 	later := k.sequences[at+1 : min(k.out+1, len(k.sequences))]
 	k.out = at
 	for _, sequence := range later {
-		if other := q.deliveries[sequence]; other != nil {
+		if other := q.deliveries.get(sequence); other != nil {
 			q.recall(other)
 		}
 	}
@@ -120,7 +123,7 @@ func (q *Queue) recallAfter(d *delivery) {
 // an attempt, unless its own deadline has passed as well.
 func (q *Queue) recall(d *delivery) {
 	switch {
-	case d.state == leased && d.Armed() && d.Due() <= q.world.Now:
+	case d.state == leased && d.armed && d.due <= q.world.Now:
 		q.fire(d)
 	case d.state == leased || d.state == acked:
 		q.detach(d)

@@ -16,9 +16,10 @@ import (
 type unsaved struct {
 	saved store.Cursor
 	// all has the next save replace everything.
-	all      bool
-	blocks   map[uint64]struct{}
-	attempts map[uint64]struct{}
+	all    bool
+	blocks map[uint64]struct{}
+	// attempts may name a message twice.
+	attempts []uint64
 	// lastBlock is one more than the block that was marked last.
 	lastBlock uint64
 }
@@ -60,14 +61,14 @@ func (q *Queue) markAttempt(d *delivery) {
 		// The stored lease has lapsed, and a restart makes the same of that.
 	case q.firing:
 		q.lapsed.Add(d.sequence)
-	default:
-		q.unsaved.attempts = with(q.unsaved.attempts, d.sequence)
+	case !d.marked:
+		d.marked, q.unsaved.attempts = true, append(q.unsaved.attempts, d.sequence)
 	}
 }
 
 // SaveEverything has the next save include what only memory knows, such as the retry
 // delays of a subscription that records no attempts.
-func (q *Queue) SaveEverything() { q.unsaved.all = q.unsaved.all || len(q.deliveries) > 0 }
+func (q *Queue) SaveEverything() { q.unsaved.all = q.unsaved.all || q.deliveries.count > 0 }
 
 // TakeSave returns what the disk lacks, and counts it as saved. Saves must be committed
 // in order, and one that fails must be followed by Reload. The owner sets the ID.
@@ -76,9 +77,7 @@ func (q *Queue) TakeSave() (save store.Save, dirty bool) {
 	// saved in steps, so that no commit holds up other subscriptions for long.
 	const step = 4096
 	if lapsed := store.FirstOf(q.lapsed, 0, step); len(lapsed) > 0 {
-		for _, sequence := range lapsed {
-			q.unsaved.attempts = with(q.unsaved.attempts, sequence)
-		}
+		q.unsaved.attempts = append(q.unsaved.attempts, lapsed...)
 		if q.lapsed.RemoveRange(0, lapsed[len(lapsed)-1]+1); !q.lapsed.IsEmpty() {
 			q.saveNow()
 		}
@@ -89,9 +88,12 @@ func (q *Queue) TakeSave() (save store.Save, dirty bool) {
 	}
 	q.unsaved = unsaved{saved: q.cursor}
 	save = store.Save{Replace: u.all, Cursor: q.cursor}
-	blocks, attempts := slices.Collect(maps.Keys(u.blocks)), maps.Keys(u.attempts)
+	blocks, attempts := slices.Collect(maps.Keys(u.blocks)), u.attempts
 	if u.all {
-		blocks, attempts = nil, maps.Keys(q.deliveries)
+		blocks, attempts = nil, nil
+		for d := range q.deliveries.all() {
+			attempts = append(attempts, d.sequence)
+		}
 		for block := q.oldestUnacked() / store.BlockSize; block*store.BlockSize < q.cursor.Scanned; block++ {
 			blocks = append(blocks, block)
 		}
@@ -100,10 +102,12 @@ func (q *Queue) TakeSave() (save store.Save, dirty bool) {
 		from, to := block*store.BlockSize, (block+1)*store.BlockSize
 		save.Blocks = append(save.Blocks, store.Block{Number: block, Pending: store.Within(q.pending, from, to), Exhausted: store.Within(q.exhausted, from, to)})
 	}
-	for sequence := range attempts {
+	slices.Sort(attempts)
+	save.Attempts = make([]store.SequencedAttempt, 0, len(attempts))
+	for _, sequence := range slices.Compact(attempts) {
 		attempt := store.SequencedAttempt{Sequence: sequence}
-		if d := q.deliveries[sequence]; d != nil {
-			attempt.Attempt, d.stored = d.attempt(q.world.Now), true
+		if d := q.deliveries.get(sequence); d != nil {
+			attempt.Attempt, d.stored, d.marked = d.attempt(q.world.Now), true, false
 		}
 		save.Attempts = append(save.Attempts, attempt)
 	}
@@ -114,7 +118,7 @@ func (q *Queue) TakeSave() (save store.Save, dirty bool) {
 func (d *delivery) attempt(now int64) store.Attempt {
 	attempt := store.Attempt{Count: d.attempts, Nonce: d.nonce}
 	switch {
-	case d.state == acked || (d.state == leased && !d.Armed()):
+	case d.state == acked || (d.state == leased && !d.armed):
 		// Nobody has said that this attempt failed, so a restart does not count it.
 		attempt.Count--
 	case d.state == leased:
@@ -130,7 +134,7 @@ func (d *delivery) attempt(now int64) store.Attempt {
 // restore replaces the progress and ends all that was in flight. Leases that it brings
 // back last for at least grace.
 func (q *Queue) restore(progress store.Progress, grace time.Duration) {
-	for _, d := range q.deliveries {
+	for d := range q.deliveries.all() {
 		q.detach(d)
 	}
 	q.generation++
@@ -138,7 +142,8 @@ func (q *Queue) restore(progress store.Progress, grace time.Duration) {
 	q.cursor, q.pending, q.exhausted = progress.Cursor, progress.Pending, progress.Exhausted
 	q.cursor.Scanned, q.lastNonce = max(q.cursor.Scanned, q.world.Log.First()), max(q.lastNonce, q.cursor.Epoch)
 	q.staged, q.restoredBelow, q.ready = 0, 0, roaring64.New()
-	q.deliveries, q.keys, q.winners, q.order = map[uint64]*delivery{}, nil, winners{}, nil
+	q.deliveries, q.timers, q.failures = table{pages: map[uint64]*page{}}, nil, map[uint64]string{}
+	q.keys, q.keyHandles, q.winners, q.order = nil, handles[keyQueue]{}, winners{}, nil
 	q.dying, q.deferred, q.underWay = roaring64.New(), roaring64.New(), roaring64.New()
 	q.dropFreed()
 	q.pendingBytes = q.world.Log.BytesOf(q.pending)
@@ -146,14 +151,14 @@ func (q *Queue) restore(progress store.Progress, grace time.Duration) {
 		if q.pending.Contains(sequence) {
 			q.restoreAttempt(sequence, attempt, grace)
 		} else {
-			q.unsaved.attempts = with(q.unsaved.attempts, sequence)
+			q.unsaved.attempts = append(q.unsaved.attempts, sequence)
 		}
 	}
 	q.expire()
 }
 
 func (q *Queue) restoreAttempt(sequence uint64, attempt store.Attempt, grace time.Duration) {
-	d, now := q.track(sequence), q.world.Reading
+	d, now := q.deliveries.add(sequence), q.world.Reading
 	d.attempts, d.nonce, d.stored, d.reissued = attempt.Count, attempt.Nonce, true, attempt.Count > 1
 	q.restoredBelow = max(q.restoredBelow, sequence+1)
 	switch {

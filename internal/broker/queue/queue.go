@@ -15,7 +15,6 @@
 package queue
 
 import (
-	"container/list"
 	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -84,17 +83,21 @@ type Queue struct {
 	// that may be leased, ready holds the new ones and again the returning ones.
 	staged    uint64
 	ready     *roaring64.Bitmap
-	again     list.List
+	again     offers
 	newIsNext bool
 	// order and ackLosses are set by faults.
 	order     []uint64
 	ackLosses []AckLoss
 
-	deliveries map[uint64]*delivery
-	timers     schedule.Heap[*delivery]
+	deliveries    table
+	timers        timers
+	pruneTimersAt int
+	// failures says why the last attempt of a row or a transform failed.
+	failures map[uint64]string
 	// restoredBelow is above every delivery that came from the disk.
 	restoredBelow uint64
 	keys          map[string]*keyQueue
+	keyHandles    handles[keyQueue]
 	// Of the messages with a delivery, dying holds those on their way to the dead-letter
 	// topic, deferred those that wait, and underWay the deliverer's leases.
 	dying, deferred, underWay *roaring64.Bitmap
@@ -102,8 +105,9 @@ type Queue struct {
 	winners                   winners
 	refused                   refusedLetter
 
-	waiting []*Receiver // in the order of their arrival
-	sink    *Receiver
+	receivers handles[Receiver]
+	waiting   []*Receiver // in the order of their arrival
+	sink      *Receiver
 	// No deliverer or stream is served before restUntil.
 	restUntil int64
 	// Messages that expire by excusedUntil are owed no attempt. trouble is why the
@@ -134,9 +138,9 @@ func (q *Queue) Tick(world World) {
 	if world.Log.Frees != before.Log.Frees {
 		q.dropFreed()
 	}
-	for q.world.Now, q.firing = before.Now, true; q.timers.Next() <= now; {
-		d := q.timers.Pop()
-		q.world.Now = max(q.world.Now, d.Due())
+	q.world.Now, q.firing = before.Now, true
+	for d, due := q.nextDue(); due <= now; d, due = q.nextDue() {
+		d.armed, q.world.Now = false, max(q.world.Now, due)
 		q.fire(d)
 	}
 	q.world.Now, q.firing = now, false
@@ -155,8 +159,10 @@ func (q *Queue) Tick(world World) {
 // Halt follows an advance that stopped short. What counted from its horizon counts
 // from the present.
 func (q *Queue) Halt() {
-	for _, d := range q.timers.All() {
-		q.timers.Arm(d, d.dueIfHalted(q.world.Now))
+	for d := range q.deliveries.all() {
+		if due := d.dueIfHalted(q.world.Now); d.armed && due != d.due {
+			q.arm(d, due, d.span)
+		}
 	}
 	if q.restUntil != 0 {
 		q.restUntil = min(q.restUntil, q.world.Now+int64(restAfterFailure))
@@ -168,7 +174,8 @@ func (q *Queue) Halt() {
 // Ready returns what must happen next, and forgets it.
 func (q *Queue) Ready() Ready {
 	ready := q.next
-	ready.Events, ready.TickBy = &q.events, q.timers.Next()
+	ready.Events = &q.events
+	_, ready.TickBy = q.nextDue()
 	if q.restUntil != 0 {
 		ready.TickBy = min(ready.TickBy, q.restUntil)
 	}

@@ -1,9 +1,6 @@
 package queue
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/trace"
@@ -157,9 +154,9 @@ func (q *Queue) Staged(read Read, headers []Header) {
 }
 
 func (q *Queue) stageOne(h Header) {
-	d := q.deliveries[h.Sequence]
+	d := q.deliveries.get(h.Sequence)
 	if d == nil && h.DeliverAt > q.world.Now {
-		d = q.track(h.Sequence)
+		d = q.deliveries.add(h.Sequence)
 		q.postpone(d, h.DeliverAt, 0)
 	}
 	switch {
@@ -180,13 +177,10 @@ func (q *Queue) stagePlain() {
 	if from >= q.restoredBelow {
 		return
 	}
-	for _, sequence := range slices.Sorted(maps.Keys(q.deliveries)) {
-		if sequence >= from {
+	for sequence := range roaring64.Values(store.Within(q.pending, from, min(q.restoredBelow, q.staged))) {
+		if d := q.deliveries.get(sequence); d != nil {
 			q.ready.Remove(sequence)
-			q.offer(q.deliveries[sequence])
+			q.offer(d)
 		}
 	}
 }
-
-// available counts the messages that any receiver may lease now.
-func (q *Queue) available() int { return int(q.ready.GetCardinality()) + q.again.Len() }

@@ -37,8 +37,8 @@ func (q *Queue) Revive(headers []Header) (revived int64) {
 
 // requeue puts a message back into its key's queue, and recalls the later ones.
 func (q *Queue) requeue(k *keyQueue, sequence uint64) {
-	d := q.track(sequence)
-	d.key = k
+	d := q.deliveries.add(sequence)
+	d.key = k.handle
 	at, listed := slices.BinarySearch(k.sequences, sequence)
 	if !listed {
 		if k.sequences = slices.Insert(k.sequences, at, sequence); at <= k.out {
@@ -46,7 +46,7 @@ func (q *Queue) requeue(k *keyQueue, sequence uint64) {
 		}
 	}
 	q.recallAfter(d)
-	q.review(k)
+	q.review(k.handle)
 }
 
 // Withdraw takes unacked messages out of the backlog. The next save must be committed

@@ -83,15 +83,15 @@ func (q *Queue) drop(gone *roaring64.Bitmap) {
 	q.ready.AndNot(gone)
 	q.unsaved.markRange(gone.Minimum(), gone.Maximum()+1)
 	var ended []*delivery
-	if gone.GetCardinality() < uint64(len(q.deliveries)) {
+	if gone.GetCardinality() < uint64(q.deliveries.count) {
 		for sequence := range roaring64.Values(gone) {
-			if d := q.deliveries[sequence]; d != nil {
+			if d := q.deliveries.get(sequence); d != nil {
 				ended = append(ended, d)
 			}
 		}
 	} else {
-		for sequence, d := range q.deliveries {
-			if gone.Contains(sequence) {
+		for d := range q.deliveries.all() {
+			if gone.Contains(d.sequence) {
 				ended = append(ended, d)
 			}
 		}

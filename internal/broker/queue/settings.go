@@ -27,7 +27,7 @@ func (q *Queue) Update(next *spec.Subscription, filtered, moved bool) {
 	q.settings, q.filtered = next, filtered
 	q.generation++
 	if moved || next.AttemptLimit() != before.AttemptLimit() {
-		for _, d := range q.deliveries {
+		for d := range q.deliveries.all() {
 			switch {
 			case d.attempts == 0 || (d.state != idle && d.state != waiting):
 			case q.outOfAttempts(d):

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"container/list"
 	"slices"
 	"time"
 
@@ -23,7 +22,7 @@ func (q *Queue) IsSink(r *Receiver) bool { return r == q.sink }
 func (q *Queue) CloseSink() {
 	q.Disconnect(q.sink)
 	for _, sequence := range slices.Backward(q.underWay.ToArray()) {
-		if d := q.deliveries[sequence]; d != nil && d.holder == q.sink {
+		if d := q.deliveries.get(sequence); d != nil && q.holder(d) == q.sink {
 			q.giveBack(d)
 		}
 	}
@@ -95,7 +94,7 @@ func (q *Queue) Report(outcome Outcome, isPush bool) {
 			d.slow = outcome.Took >= slowAnswer
 			q.fail(d, failed, failedAt, outcome.Delay)
 		default:
-			d.failure = facts.Error
+			q.failures[d.sequence] = facts.Error
 			q.recallAfter(d)
 			q.fail(d, failed, failedAt, failureBackoff(d))
 		}
@@ -157,14 +156,11 @@ func (q *Queue) oldestOnOffer() uint64 {
 	if !q.ready.IsEmpty() {
 		oldest = q.ready.Minimum()
 	}
-	heads := []*list.Element{q.again.Front(), nil}
-	if q.sink != nil {
-		heads[1] = q.sink.reserved.Front()
+	if q.again.count > 0 {
+		oldest = min(oldest, q.again.first)
 	}
-	for _, head := range heads {
-		if head != nil {
-			oldest = min(oldest, head.Value.(*delivery).sequence)
-		}
+	if q.sink != nil && q.sink.reserved.count > 0 {
+		oldest = min(oldest, q.sink.reserved.first)
 	}
 	return oldest
 }

@@ -53,13 +53,13 @@ func (q *Queue) StateOf(sequence uint64, key string) (state MessageState, unacke
 	if !q.pending.Contains(sequence) {
 		return state, false
 	}
-	d := q.deliveries[sequence]
+	d := q.deliveries.get(sequence)
 	if d == nil {
 		d = &delivery{}
 	}
 	state = MessageState{State: trace.StateReady, Attempts: int(d.attempts)}
-	if d.Armed() {
-		state.Until = d.Due()
+	if d.armed {
+		state.Until = d.due
 	}
 	switch k := q.keys[key]; {
 	case d.state == leased:
@@ -94,12 +94,12 @@ func (q *Queue) Stalled() (count int) {
 
 // Deferred counts the messages that wait for a time, and returns the earliest such time.
 func (q *Queue) Deferred() (count int, next int64) {
-	for _, d := range q.timers.All() {
+	for d := range q.deliveries.all() {
 		if d.state != waiting {
 			continue
 		}
-		if count++; next == 0 || d.Due() < next {
-			next = d.Due()
+		if count++; next == 0 || d.due < next {
+			next = d.due
 		}
 	}
 	return count, next

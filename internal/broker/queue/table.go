@@ -1,0 +1,106 @@
+package queue
+
+import "iter"
+
+// pageSize trades the collector's work on a dense backlog against the memory of a sparse one.
+const pageSize = 8
+
+// page has a place for each of some consecutive sequences.
+type page [pageSize]delivery
+
+func (p *page) isEmpty() bool {
+	for i := range p {
+		if p[i].tracked {
+			return false
+		}
+	}
+	return true
+}
+
+// table holds deliveries by their sequence. A delivery never moves, and its place is never
+// another message's, so one that was removed can still be read.
+type table struct {
+	pages map[uint64]*page
+	count int
+	// open is the page with openNumber, or nil. Only this one may be empty.
+	open       *page
+	openNumber uint64
+}
+
+func (t *table) turnTo(sequence uint64) {
+	if number := sequence / pageSize; number != t.openNumber {
+		if t.open != nil && t.open.isEmpty() {
+			delete(t.pages, t.openNumber)
+		}
+		t.open, t.openNumber = t.pages[number], number
+	}
+}
+
+// get returns nil for a message with no delivery.
+func (t *table) get(sequence uint64) *delivery {
+	if t.turnTo(sequence); t.open == nil || !t.open[sequence%pageSize].tracked {
+		return nil
+	}
+	return &t.open[sequence%pageSize]
+}
+
+// add is for a message with no delivery.
+func (t *table) add(sequence uint64) *delivery {
+	if t.turnTo(sequence); t.open == nil {
+		t.open = new(page)
+		t.pages[t.openNumber] = t.open
+	}
+	t.count++
+	d := &t.open[sequence%pageSize]
+	*d = delivery{sequence: sequence, tracked: true}
+	return d
+}
+
+func (t *table) remove(d *delivery) {
+	t.turnTo(d.sequence)
+	t.count--
+	d.tracked = false
+}
+
+// all yields the deliveries in no order. The loop may add and remove some.
+func (t *table) all() iter.Seq[*delivery] {
+	return func(yield func(*delivery) bool) {
+		for _, p := range t.pages {
+			for i := range p {
+				if p[i].tracked && !yield(&p[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// handle stands for a pointer in a delivery. Zero is nil.
+type handle[T any] uint32
+
+// handles gives out handles, and uses the released ones again.
+type handles[T any] struct {
+	items    []*T
+	released []handle[T]
+}
+
+func (h *handles[T]) add(item *T) handle[T] {
+	if last := len(h.released) - 1; last >= 0 {
+		reused := h.released[last]
+		h.items[reused-1], h.released = item, h.released[:last]
+		return reused
+	}
+	h.items = append(h.items, item)
+	return handle[T](len(h.items))
+}
+
+func (h *handles[T]) get(of handle[T]) *T {
+	if of == 0 {
+		return nil
+	}
+	return h.items[of-1]
+}
+
+func (h *handles[T]) release(of handle[T]) {
+	h.items[of-1], h.released = nil, append(h.released, of)
+}
