@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -143,41 +143,52 @@ func setBytes(set *roaring64.Bitmap) ([]byte, error) {
 	return set.ToBytes()
 }
 
-// mergeSaves returns the last value of each key, and whether they replace all earlier ones.
-func mergeSaves(saves []entry) (values map[[progressKeySize]byte][]byte, replace bool) {
-	keys := 0
-	for i := range saves {
-		keys += saves[i].keys()
-	}
-	values = make(map[[progressKeySize]byte][]byte, min(keys, checkpointKeys))
+// change is a key of a subscription's bucket with its new value.
+type change struct{ key, value []byte }
+
+func (c change) compare(key []byte) int { return bytes.Compare(c.key, key) }
+
+// mergeSaves returns the last value of each key, in the order of the keys, and whether they
+// replace all earlier ones.
+func mergeSaves(saves []entry) (merged []change, replace bool) {
+	// Apart, each kind's keys mostly ascend already, which makes the sort cheap.
+	var byKind [math.MaxUint8 + 1][]change
 	for _, save := range saves {
 		if save.kind == replaceEntry {
-			clear(values)
+			clear(byKind[:])
 			replace = true
 		}
 		for r := (reader{rest: save.body}); len(r.rest) > progressKeySize; {
-			key := [progressKeySize]byte(r.bytes(progressKeySize))
-			values[key] = r.field()
+			c := change{key: r.bytes(progressKeySize), value: r.field()}
+			byKind[c.key[0]] = append(byKind[c.key[0]], c)
 		}
 	}
-	return values, replace
+	for _, changes := range byKind {
+		slices.SortStableFunc(changes, func(a, b change) int { return a.compare(b.key) })
+		for i, c := range changes {
+			if i == len(changes)-1 || c.compare(changes[i+1].key) != 0 {
+				merged = append(merged, c)
+			}
+		}
+	}
+	return merged, replace
 }
 
 func writeProgress(tx *bolt.Tx, id uint64, saves []entry) error {
-	values, replace := mergeSaves(saves)
+	changes, replace := mergeSaves(saves)
 	if replace {
 		if err := dropChild(tx, progressBucket, id); err != nil {
 			return err
 		}
 	}
 	bucket, err := tx.Bucket([]byte(progressBucket)).CreateBucketIfNotExists(numberKey(id))
-	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b [progressKeySize]byte) int { return bytes.Compare(a[:], b[:]) }) {
+	for _, c := range changes {
 		if err != nil {
 			break
-		} else if len(values[key]) == 0 {
-			err = bucket.Delete(key[:])
+		} else if len(c.value) == 0 {
+			err = bucket.Delete(c.key)
 		} else {
-			err = bucket.Put(key[:], seal(values[key]))
+			err = bucket.Put(c.key, seal(c.value))
 		}
 	}
 	return err
@@ -192,7 +203,7 @@ func (s *Store) Progress(id uint64) (Progress, error) {
 		saves = append(saves, c.progress[id]...)
 	}
 	s.mu.Unlock()
-	values, replace := mergeSaves(saves)
+	changes, replace := mergeSaves(saves)
 	progress, cursors := NewProgress(Cursor{}), 0
 	err := s.database.view(func(tx *bolt.Tx) error {
 		bucket := tx.Bucket([]byte(progressBucket)).Bucket(numberKey(id))
@@ -204,15 +215,15 @@ func (s *Store) Progress(id uint64) (Progress, error) {
 			if err != nil || len(key) != progressKeySize {
 				return errChecksum
 			}
-			if _, newer := values[[progressKeySize]byte(key)]; newer {
+			if _, newer := slices.BinarySearchFunc(changes, key, change.compare); newer {
 				return nil
 			}
 			return progress.add(key, body, &cursors)
 		})
 	})
-	for key, body := range values {
-		if err == nil && len(body) > 0 {
-			err = progress.add(key[:], body, &cursors)
+	for _, c := range changes {
+		if err == nil && len(c.value) > 0 {
+			err = progress.add(c.key, c.value, &cursors)
 		}
 	}
 	if err == nil && cursors == 0 {

@@ -135,8 +135,11 @@ func (j *Journal) eraseFrame() error {
 }
 
 // writeFrame gathers small pieces into one write, and copies no large one.
+//
+// A sync that first uses a block must record that as well, which takes half as long again.
+// So a small frame that needs a new block brings zeros for those of the next ones.
 func (j *Journal) writeFrame(pieces [][]byte, length int) (err error) {
-	const large = 64 << 10
+	const large, aheadFrames, minAheadFrame = 64 << 10, 32, 2 << 10
 	at := int64(j.end.Offset)
 	write := func(data []byte) {
 		if err == nil && len(data) > 0 {
@@ -156,9 +159,14 @@ func (j *Journal) writeFrame(pieces [][]byte, length int) (err error) {
 			j.buffer = append(j.buffer, piece...)
 		}
 	}
+	if end := at + int64(len(j.buffer)); end > j.active.written && length < large {
+		ahead := int64(min(aheadFrames*max(length, minAheadFrame), j.segmentSize/smallSegments))
+		j.buffer = append(j.buffer, make([]byte, min(ahead, int64(j.active.size)-end))...)
+	}
 	if write(j.buffer); err != nil {
 		return err
 	}
+	j.active.written = max(j.active.written, at)
 	return j.active.file.Sync()
 }
 

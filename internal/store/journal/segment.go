@@ -20,6 +20,8 @@ type segment struct {
 	cut bool
 	// spare says that it holds nothing that is needed, and may become the next segment.
 	spare bool
+	// written is how much of the file is known to have been written. It belongs to the writer.
+	written int64
 	// file is open while there are users, and perhaps longer.
 	file  File
 	users int

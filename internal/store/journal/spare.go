@@ -50,7 +50,7 @@ func (j *Journal) takeSpare(frame int) (oldest *segment) {
 
 // reuse returns a spare as a new segment, acquired.
 func (j *Journal) reuse(spare *segment, id uint32) (*segment, error) {
-	s := &segment{id: id, size: spare.size}
+	s := &segment{id: id, size: spare.size, written: spare.written}
 	if err := cmp.Or(j.fs.Rename(spare.name(), s.name()), j.fs.SyncDir()); err != nil {
 		return nil, j.fail(err, func() error { return cmp.Or(j.unlink(spare), j.unlink(s), j.fs.SyncDir()) })
 	}
