@@ -60,6 +60,7 @@ func (s *Server) newRoutes() *routes {
 	f.open.MethodNotAllowedHandler = f.open.NotFoundHandler
 
 	f.grpc = grpc.NewServer(append(append(s.grpcCredentialOptions(), s.grpcLogOptions()...),
+		grpc.ChainUnaryInterceptor(countGRPC),
 		grpc.MaxRecvMsgSize(maxGRPCRequest), grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.ConnectionTimeout(headerTimeout), grpc.WaitForHandlers(true),
 		// Fixed windows avoid the pings by which gRPC would size them, and long-lived workers
@@ -79,7 +80,7 @@ func (s *Server) newRoutes() *routes {
 func (s *Server) serve(listener net.Listener, f *routes) {
 	var connections, goroutines sync.WaitGroup
 	web := &http.Server{
-		Handler:           refuseProxying(s.logHTTP(s.refuseOtherSites(s.inTurn(f.open)))),
+		Handler:           refuseProxying(countHTTP(s.logHTTP(s.refuseOtherSites(s.inTurn(f.open))))),
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, WriteTimeout: replyTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
 		ConnState: func(_ net.Conn, state http.ConnState) {

@@ -64,6 +64,7 @@ type Store struct {
 	// It guards the fields below it.
 	turn                    chan struct{}
 	closed                  bool
+	crowd                   crowd
 	frame                   frame
 	frames                  uint64
 	stamp                   Stamp

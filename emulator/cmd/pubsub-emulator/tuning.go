@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"os"
 	"runtime"
 
 	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/mem"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slots"
 )
 
 // These settings affect the whole process, so the binary sets them and package
@@ -27,12 +30,19 @@ func tuneRuntime() (release func()) {
 	// A commit spends most of its time in system calls. With a scheduler slot for
 	// each of only two cores, it then waits for one again after every call.
 	const leastSlots = 4
-	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < leastSlots {
-		runtime.GOMAXPROCS(leastSlots)
+	ctx, stop := context.WithCancel(context.Background())
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(max(leastSlots, runtime.GOMAXPROCS(0)))
+		if runtime.GOOS == "linux" { // The gain was measured only there.
+			go slots.Govern(ctx)
+		}
 	}
 	// Payloads pass through quickly while little stays live, so the collector would
 	// run hundreds of times a second. The ballast is never touched, and so takes no
 	// memory itself.
 	ballast := make([]byte, 64<<20)
-	return func() { runtime.KeepAlive(ballast) }
+	return func() {
+		stop()
+		runtime.KeepAlive(ballast)
+	}
 }

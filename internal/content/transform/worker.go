@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/cputime"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -90,7 +91,7 @@ type worker struct {
 // answer sends an outcome for each message, until they or the job's turn are over.
 func (w *worker) answer(j job) error {
 	w.mu.Lock()
-	w.running, w.began = true, processorTime()
+	w.running, w.began = true, cputime.Used()
 	w.watcher.Reset(watchInterval)
 	w.turnEnds = w.began + turn
 	w.mu.Unlock()
@@ -133,7 +134,7 @@ func (w *worker) watch() {
 // enforceLimits ends the process if the running function has exceeded a limit. It returns
 // what it measured.
 func (w *worker) enforceLimits() (memory uint64, now time.Duration) {
-	memory, now = memoryInUse(), processorTime()
+	memory, now = memoryInUse(), cputime.Used()
 	switch {
 	case memory > MaxMemoryBytes:
 		w.exit(exitOutOfMemory)

@@ -1,12 +1,12 @@
-package transform
+package cputime
 
 import (
 	"syscall"
 	"time"
 )
 
-// processorTime is how long this process has run on a processor.
-func processorTime() time.Duration {
+// Used is how long this process has run on a processor.
+func Used() time.Duration {
 	// Neither call fails for the current process.
 	self, _ := syscall.GetCurrentProcess()
 	var created, exited, kernel, user syscall.Filetime
