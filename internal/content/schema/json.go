@@ -8,6 +8,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -19,7 +20,10 @@ func parseJSON(text []byte, maxValues int) (any, error) {
 	if err := checkJSONLimits(text, maxValues); err != nil {
 		return nil, err
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), permissive)
+	decoder := jsonReaders.Get().(*jsonReader)
+	defer decoder.recycle()
+	decoder.Reset(bytes.NewBuffer(text), permissive)
+	decoder.text = string(text)
 	value, err := readJSON(decoder)
 	if err != nil {
 		return nil, explainSyntax(text)
@@ -34,13 +38,34 @@ func parseJSON(text []byte, maxValues int) (any, error) {
 // permissive accepts a repeated name, of which the last counts, and an escaped lone surrogate.
 var permissive = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+// jsonReader cuts all the strings and numbers of a text from one copy of it.
+type jsonReader struct {
+	jsontext.Decoder
+	text string
+}
+
+var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
+
+func (r *jsonReader) recycle() {
+	r.Reset(strings.NewReader(""))
+	r.text = ""
+	jsonReaders.Put(r)
+}
+
+// readText returns the next value as it is written.
+func (r *jsonReader) readText() (string, error) {
+	value, err := r.ReadValue()
+	end := int(r.InputOffset())
+	return r.text[end-len(value) : end], err
+}
+
 // readJSON builds the values that encoding/json would, in a third of the time.
-func readJSON(decoder *jsontext.Decoder) (any, error) {
+func readJSON(decoder *jsonReader) (any, error) {
 	switch decoder.PeekKind() {
 	case '"':
 		return readString(decoder)
 	case '0':
-		numeral, err := decoder.ReadValue()
+		numeral, err := decoder.readText()
 		return json.Number(numeral), err
 	}
 	token, err := decoder.ReadToken()
@@ -75,15 +100,15 @@ func readJSON(decoder *jsontext.Decoder) (any, error) {
 	return nil, err
 }
 
-func readString(decoder *jsontext.Decoder) (string, error) {
-	quoted, err := decoder.ReadValue()
+func readString(decoder *jsonReader) (string, error) {
+	quoted, err := decoder.readText()
 	if err != nil {
 		return "", err
 	}
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1]), nil
+	if !strings.Contains(quoted, `\`) {
+		return quoted[1 : len(quoted)-1], nil
 	}
-	text, _ := jsontext.AppendUnquote(nil, quoted) // It fails only on a lone surrogate, which it replaces.
+	text, _ := jsontext.AppendUnquote(nil, []byte(quoted)) // It fails only on a lone surrogate, which it replaces.
 	return string(text), nil
 }
 

@@ -32,7 +32,7 @@ func startProcess() (*process, error) {
 	// If init ever fails to start the worker, this unknown flag stops the program from running normally.
 	command := exec.Command(program, "--transform-worker") //nolint:gosec,noctx // Our own program; exchange and end limit how long it runs.
 	command.Args[0] = os.Args[0]
-	command.Env = append(os.Environ(), workerVariable+"=1", "GOMAXPROCS=1", "GOGC=100", "GOTRACEBACK=none")
+	command.Env = append(os.Environ(), workerVariable+"=1", "GOMAXPROCS=1", "GOGC=400", "GOTRACEBACK=none")
 	input, err := command.StdinPipe()
 	if err != nil {
 		return nil, err
