@@ -28,6 +28,13 @@ func (f *facts) flag(label string, on bool) {
 	}
 }
 
+// ticked adds the checkboxes of a form that are on, so that such a setting is named once.
+func (f *facts) ticked(fields []*field) {
+	for _, each := range fields {
+		f.flag(each.Label, each.Control == "checkbox" && each.Value != "")
+	}
+}
+
 func (f *facts) transforms(transforms []spec.Transform) {
 	f.add("Transforms", strings.Join(slice.Map(transforms, func(t spec.Transform) string {
 		if t.Disabled {

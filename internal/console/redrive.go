@@ -38,7 +38,7 @@ func (c *console) redrive(r request) (page, error) {
 		f.Intro = "This takes only message " + clip(400, series(slices.Clone(chosen))) + ". "
 	}
 	f.Intro += "A dead letter leaves this backlog and returns to the one subscription that gave it up, with fresh attempts. " +
-		"Any other message that is out of attempts gets fresh ones here. No other subscription receives anything."
+		"A message that is out of attempts, and is no dead letter, gets fresh ones here. No other subscription receives anything."
 	return f.serve(r, func() (page, error) {
 		result, err := c.Service.Redrive(r.Context(), s.Name, wire.Redrive{MessageIDs: chosen})
 		next := f.Back

@@ -32,9 +32,6 @@ type draft struct {
 }
 
 func (c *console) newDraft(r request, s wire.Subscription) *draft {
-	// A form works without suggestions, so their errors are ignored.
-	topics, _, _ := c.Broker.Topics(broker.Query{Project: r.project, Limit: maxSuggestions})
-	buckets, _ := c.Buckets.List(r.Context())
 	s.AckDeadlineSeconds = cmp.Or(s.AckDeadlineSeconds, new(int(spec.DefaultAckDeadline.Seconds())))
 	s.Retry, s.Filter, s.BigQuery = cmp.Or(s.Retry, &wire.Retry{}), cmp.Or(s.Filter, &wire.Filter{}), cmp.Or(s.BigQuery, &wire.BigQuery{})
 	s.PushConfig = cmp.Or(s.PushConfig, &wire.PushConfig{Format: string(spec.DefaultPushFormat)})
@@ -42,11 +39,16 @@ func (c *console) newDraft(r request, s wire.Subscription) *draft {
 		FileFormat: string(spec.DefaultFileFormat), ExportIntervalMinutes: new(int(spec.DefaultBatchDuration.Minutes())), ChannelCount: new(spec.DefaultChannelCount),
 	})
 	s.PushConfig.OIDC, s.ExpirationPolicy = cmp.Or(s.PushConfig.OIDC, &wire.OIDC{}), cmp.Or(s.ExpirationPolicy, &wire.ExpirationPolicy{})
-	return &draft{
-		Subscription: s, delivery: strings.ToLower(cmp.Or(s.SubscriptionType, wire.TypePull)), console: c, request: r,
-		topics:  slice.Map(topics, func(t broker.TopicInfo) string { return t.Name.ID }),
-		buckets: slice.Map(buckets[:min(len(buckets), maxSuggestions)], func(b bucket.Info) string { return b.Name }),
-	}
+	return &draft{Subscription: s, delivery: strings.ToLower(cmp.Or(s.SubscriptionType, wire.TypePull)), console: c, request: r}
+}
+
+// withSuggestions ignores errors, because a form works without any.
+func (d *draft) withSuggestions() *draft {
+	topics, _, _ := d.console.Broker.Topics(broker.Query{Project: d.request.project, Limit: maxSuggestions})
+	buckets, _ := d.console.Buckets.List(d.request.Context())
+	d.topics = slice.Map(topics, func(t broker.TopicInfo) string { return t.Name.ID })
+	d.buckets = slice.Map(buckets[:min(len(buckets), maxSuggestions)], func(b bucket.Info) string { return b.Name })
+	return d
 }
 
 // chosen returns the subscription with only the settings that were chosen.
@@ -196,7 +198,7 @@ func (d *draft) save(write func() (wire.Subscription, error)) error {
 }
 
 func (c *console) createSubscription(r request) (page, error) {
-	name, d := spec.Name{Project: r.project}, c.newDraft(r, wire.Subscription{Topic: r.URL.Query().Get("topic")})
+	name, d := spec.Name{Project: r.project}, c.newDraft(r, wire.Subscription{Topic: r.URL.Query().Get("topic")}).withSuggestions()
 	if d.Topic == "" && len(d.topics) == 1 {
 		d.Topic = d.topics[0]
 	}
@@ -222,7 +224,7 @@ func (c *console) editSubscription(r request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	d := c.newDraft(r, stored)
+	d := c.newDraft(r, stored).withSuggestions()
 	_, editable := d.otherFields()
 	f := form{
 		Title: "Edit subscription", Subject: r.id, Back: subscriptionURL(r.name()), Submit: "Save", section: "subscriptions", edit: true,

@@ -1,8 +1,10 @@
 package console
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -52,7 +54,11 @@ func (c *console) subscriptionDetails(r request) (page, error) {
 		f.link("Topic", topicLabel(s), topicURL(s.Topic))
 	}
 	f.add("Message retention", spec.FormatDuration(s.Retention))
-	f.flag("Retain acked messages", s.RetainAcked)
+	d, delivery := c.newDraft(r, wire.NewSubscription(&s.Subscription)), deliveryFacts(s)
+	f.ticked(slices.Concat(d.otherFields()))
+	for _, g := range d.deliveryGroups() {
+		delivery.ticked(g.Fields)
+	}
 	f.add("Filter ("+string(s.Filter.Language)+")", s.Filter.Expression)
 	f.add("Consumer group", s.ConsumerGroup)
 	if s.ExpirationTTL > 0 {
@@ -60,7 +66,7 @@ func (c *console) subscriptionDetails(r request) (page, error) {
 	}
 	f.transforms(s.Transforms)
 	f.metadata(s.Metadata)
-	return c.subscriptionPage("subscription", s, map[string]any{"Facts": f, "Delivery": deliveryFacts(s)}), nil
+	return c.subscriptionPage("subscription", s, map[string]any{"Facts": f, "Delivery": delivery}), nil
 }
 
 func deliveryFacts(s broker.SubscriptionInfo) (f facts) {
@@ -73,23 +79,16 @@ func deliveryFacts(s broker.SubscriptionInfo) (f facts) {
 		f.add("File suffix", o.FileSuffix)
 		f.add("Max batch duration", spec.FormatDuration(o.MaxBatchDuration))
 		f.add("Export channels", count(o.ChannelCount))
-		f.flag("Write metadata", o.WriteMetadata)
-		f.flag("Use the topic's schema", o.UseTopicSchema)
 		return f
 	}
 	if p := s.Push; p != nil {
 		f.add("Endpoint URL", spec.MaskEndpoint(p.Endpoint))
 		f.add("Delivery format", string(p.Format))
-		f.flag("Include metadata", p.IncludeMetadata)
 		f.add("Token's account", p.OIDC.ServiceAccountEmail)
 		f.add("Token's audience", spec.MaskEndpoint(p.OIDC.Audience))
 	}
 	if q := s.BigQuery; q != nil {
 		f.link("Table", q.Table, tableURL(s.Name.Project, q.Table))
-		f.flag("Write metadata", q.WriteMetadata)
-		f.flag("Use the topic's schema", q.UseTopicSchema)
-		f.flag("Use the table's schema", q.UseTableSchema)
-		f.flag("Drop unknown fields", q.DropUnknownFields)
 	}
 	f.add("Ack wait time", spec.FormatSeconds(s.AckDeadline))
 	attempts, retry := "Unlimited", string(s.Retry.Policy)
@@ -102,8 +101,6 @@ func deliveryFacts(s broker.SubscriptionInfo) (f facts) {
 	f.add("Max delivery attempts", attempts)
 	f.add("Retry policy", retry)
 	f.link("Dead-letter topic", s.DeadLetterTopic.Reference(spec.KindTopic, s.Name.Project), topicURL(s.DeadLetterTopic))
-	f.flag("Message ordering", s.Ordered)
-	f.flag("Exactly-once delivery", s.ExactlyOnce)
 	return f
 }
 
