@@ -62,18 +62,16 @@ func javaScript(function, code string) []*pubsubpb.MessageTransform {
 }
 
 func (s *session) transformTime() {
-	const code = `function redact(message) {
-		const order = JSON.parse(message.data);
-		delete order.customer;
-		message.data = JSON.stringify(order);
-		return message;
-	}`
-	connect := func(p *process) *googleClient {
-		return p.orders(&pubsubpb.Topic{MessageTransforms: javaScript("redact", code)})
+	of := func(name, body string) {
+		connect := func(p *process) *googleClient {
+			return p.orders(&pubsubpb.Topic{MessageTransforms: javaScript("change", "function change(message) {"+body+"; return message; }")})
+		}
+		s.recordAtMost("a message of one publisher's batches, "+name, s.onEmulator(connect, func(c *googleClient) float64 {
+			return 1000 * typicalTime(s.span, func() { c.publish(0, batches.batch) }) / float64(batches.batch)
+		}), 34, "µs")
 	}
-	s.recordAtMost("one publisher's batches, a message", s.onEmulator(connect, func(c *googleClient) float64 {
-		return 1000 * typicalTime(s.span, func() { c.publish(0, batches.batch) }) / float64(batches.batch)
-	}), 34, "µs")
+	of("setting an attribute", `message.attributes.bytes = "" + message.data.length`)
+	of("rewriting its JSON", `const order = JSON.parse(message.data); delete order.customer; message.data = JSON.stringify(order)`)
 }
 
 // flowBesidePlain holds a flow to half the plain one. Its subscription gets one

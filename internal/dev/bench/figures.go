@@ -27,7 +27,7 @@ func figures() []figure {
 		{"costs", "filter", 3, (*session).filteredFlow},
 		{"costs", "fanout", 3, (*session).fanOut},
 		{"costs", "start", 3, (*session).emptyStart},
-		{"scale", "dead-letter", 1, (*session).deadLetterGrowth},
+		{"scale", "dead-letter", 3, (*session).deadLetterGrowth},
 		{"scale", "label", 1, (*session).labelEdit},
 		{"scale", "backlog", 1, (*session).hugeBacklog},
 		{"scale", "search", 1, (*session).searchTime},

@@ -29,7 +29,11 @@ func (s *session) deadLetterGrowth() {
 	of := func(name string, messages int) float64 {
 		p := s.startEmulator()
 		defer p.discard()
-		return s.record("CPU for "+name, p.cpuSeconds(prepareDeadLetters(p, messages)), "s") / float64(messages)
+		// The pauses cover a checkpoint, so that each size pays for its own and not for the set-up's.
+		const checkpoint = 1500 * time.Millisecond
+		work := prepareDeadLetters(p, messages)
+		time.Sleep(checkpoint)
+		return s.record("CPU for "+name, p.cpuSeconds(func() { work(); time.Sleep(checkpoint) }), "s") / float64(messages)
 	}
 	// Linear is 1×; the rest allows for noise and for the processor's caches.
 	s.atMost("CPU a message, 1,000,000 ÷ 100,000", of("1,000,000", 1_000_000)/of("100,000", 100_000), 1.3, "×")
