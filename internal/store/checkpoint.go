@@ -46,6 +46,13 @@ func signal(to chan struct{}) {
 	}
 }
 
+func withdraw(from chan struct{}) {
+	select {
+	case <-from:
+	default:
+	}
+}
+
 // keepHouse maintains the store until stop is closed. It sleeps while nothing changes.
 func (s *Store) keepHouse(stop <-chan struct{}) {
 	for delay, hurry := checkpointDelay, s.hurry; ; {
@@ -60,10 +67,7 @@ func (s *Store) keepHouse(stop <-chan struct{}) {
 		case <-stop:
 			return
 		}
-		select {
-		case <-s.changed: // This round covers it.
-		default:
-		}
+		withdraw(s.changed) // This round covers it.
 		delay, hurry = checkpointDelay, s.hurry
 		if err := s.Maintain(); err != nil && s.Health() == nil {
 			s.log.Warn("the journal could not be checkpointed, so its space is not yet free; nothing is lost", "error", err)
@@ -121,6 +125,7 @@ func (s *Store) checkpoint() (err error) {
 	dead := s.deadSegments(end)
 	busy := !s.full.Load() && s.journal.IsBusy(s.gainedBytes)
 	s.gainedBytes, s.gainedKeys = 0, 0
+	withdraw(s.hurry) // Or a round would follow at once, find the journal idle, and remove the spares.
 	s.mu.Lock()
 	unsaved, logs := s.unsaved, slices.Collect(maps.Keys(s.changedLogs))
 	logs = slices.DeleteFunc(logs, func(l *Log) bool { return s.logs[l.id] != l })

@@ -20,3 +20,16 @@ func TestCheckpointsResumeAfterTheDatabaseCouldNotBeReopened(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// A round that followed at once would find the journal idle, and remove its spare segments.
+func TestCheckpointAnswersEveryRequestForOne(t *testing.T) {
+	s, _, err := Open(Options{Path: filepath.Join(t.TempDir(), "pubsub.db"), NoSync: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.noteFrame(Stamp{}, checkpointBytes, 0)
+	asked := len(s.hurry)
+	if err := errors.Join(s.Maintain(), s.Close()); err != nil || asked != 1 || len(s.hurry) != 0 {
+		t.Errorf("%d requests before the checkpoint and %d after it, want 1 and 0: %v", asked, len(s.hurry), err)
+	}
+}

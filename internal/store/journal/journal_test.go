@@ -161,3 +161,37 @@ func FuzzReplay(f *testing.F) {
 		}
 	})
 }
+
+// reaching counts the writes that go further into a file than any before.
+type reaching struct {
+	*journaltest.Disk
+	journal.File
+	furthest, further int64
+}
+
+func (r *reaching) Create(name string, size int64) (file journal.File, err error) {
+	if file, err = r.Disk.Create(name, size); strings.HasSuffix(name, ".log") {
+		r.File, file = file, r
+	}
+	return file, err
+}
+
+func (r *reaching) WriteAt(data []byte, at int64) (int, error) {
+	if end := at + int64(len(data)); end > r.furthest {
+		r.furthest, r.further = end, r.further+1
+	}
+	return r.File.WriteAt(data, at)
+}
+
+func TestFewSmallFramesNeedNewBlocks(t *testing.T) {
+	disk := &reaching{Disk: journaltest.New()}
+	j, err := journal.Open(disk, 7, 16<<20)
+	check(t, err)
+	for range 300 {
+		_, err := write(j, strings.Repeat("x", 1024))
+		check(t, err)
+	}
+	if disk.further > 10 {
+		t.Errorf("%d of 300 frames wrote to new blocks, want at most 10", disk.further)
+	}
+}
