@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	incomingBytes, smallBytes, largeBytes = 32 << 20, 16 << 20, 32 << 20
+	incomingBytes, smallBytes, largeBytes = 24 << 20, 16 << 20, 32 << 20
 	// A delivery is large from largeFrom on. Up to freeBytes, nothing is counted.
 	largeFrom = 1 << 20
 	freeBytes = 32 << 10
