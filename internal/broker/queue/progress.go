@@ -90,10 +90,7 @@ func (q *Queue) TakeSave() (save store.Save, dirty bool) {
 	save = store.Save{Replace: u.all, Cursor: q.cursor}
 	blocks, attempts := slices.Collect(maps.Keys(u.blocks)), u.attempts
 	if u.all {
-		blocks, attempts = nil, nil
-		for d := range q.deliveries.all() {
-			attempts = append(attempts, d.sequence)
-		}
+		blocks, attempts = nil, q.deliveries.sequences()
 		for block := q.oldestUnacked() / store.BlockSize; block*store.BlockSize < q.cursor.Scanned; block++ {
 			blocks = append(blocks, block)
 		}

@@ -177,10 +177,10 @@ func (q *Queue) stagePlain() {
 	if from >= q.restoredBelow {
 		return
 	}
-	for sequence := range roaring64.Values(store.Within(q.pending, from, min(q.restoredBelow, q.staged))) {
-		if d := q.deliveries.get(sequence); d != nil {
+	for _, sequence := range q.deliveries.sequences() {
+		if sequence >= from {
 			q.ready.Remove(sequence)
-			q.offer(d)
+			q.offer(q.deliveries.get(sequence))
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package queue
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // pageSize trades the collector's work on a dense backlog against the memory of a sparse one.
 const pageSize = 8
@@ -75,32 +78,12 @@ func (t *table) all() iter.Seq[*delivery] {
 	}
 }
 
-// handle stands for a pointer in a delivery. Zero is nil.
-type handle[T any] uint32
-
-// handles gives out handles, and uses the released ones again.
-type handles[T any] struct {
-	items    []*T
-	released []handle[T]
-}
-
-func (h *handles[T]) add(item *T) handle[T] {
-	if last := len(h.released) - 1; last >= 0 {
-		reused := h.released[last]
-		h.items[reused-1], h.released = item, h.released[:last]
-		return reused
+// sequences returns those of all deliveries, in order.
+func (t *table) sequences() []uint64 {
+	sequences := make([]uint64, 0, t.count)
+	for d := range t.all() {
+		sequences = append(sequences, d.sequence)
 	}
-	h.items = append(h.items, item)
-	return handle[T](len(h.items))
-}
-
-func (h *handles[T]) get(of handle[T]) *T {
-	if of == 0 {
-		return nil
-	}
-	return h.items[of-1]
-}
-
-func (h *handles[T]) release(of handle[T]) {
-	h.items[of-1], h.released = nil, append(h.released, of)
+	slices.Sort(sequences)
+	return sequences
 }
