@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/wakeup"
 )
 
 // entry is a message: the n-th of its ordering key.
@@ -72,10 +74,7 @@ func (l *ledger) deliver(subscription, payload string, ordered bool) (e entry) {
 	}
 	l.delivered[subscription][e], l.newest[subscription][e.key] = true, max(e.n, l.newest[subscription][e.key])
 	delete(l.owed, debt{subscription, e})
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
+	wakeup.Send(l.changed)
 	return e
 }
 

@@ -62,6 +62,7 @@ type Broker struct {
 	events     trace.Recorder
 	eventFiles eventFiles
 	history    history
+	firstSweep schedule.Job
 
 	mayDeadLetter func(*Broker, *spec.Subscription) error
 
@@ -175,6 +176,8 @@ func (b *Broker) restore(contents *store.Contents) error {
 	for _, start := range starts {
 		start()
 	}
+	b.firstSweep.Init(b.schedule, b.sweepAll)
+	b.firstSweep.Kick()
 	return nil
 }
 

@@ -10,3 +10,13 @@ func (b *Broker) HasTimers() bool { return b.schedule.Next() != schedule.Never }
 
 // DropHistory frees the messages that are kept only to be searched.
 func (b *Broker) DropHistory() { b.history.drop() }
+
+// HeldMessages counts the messages in all logs, once the jobs that are due have run.
+func (b *Broker) HeldMessages() (count uint64) {
+	b.schedule.AwaitJobs(b.life)
+	for _, t := range b.logs.all() {
+		log := t.log.Index()
+		count += log.Held(0, log.Head).GetCardinality()
+	}
+	return count
+}

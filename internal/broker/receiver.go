@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/wakeup"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/queue"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -70,12 +71,7 @@ func (r *receiver) disconnect() {
 	})
 }
 
-func (r *receiver) wake() {
-	select {
-	case r.woken <- struct{}{}:
-	default:
-	}
-}
+func (r *receiver) wake() { wakeup.Send(r.woken) }
 
 // sleep waits to be woken, until a wall time at most, unless that is zero.
 func (r *receiver) sleep(ctx context.Context, until time.Time) {

@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -38,4 +39,22 @@ func TestOrderedMessagesCanBeAckedAfterARestart(t *testing.T) {
 		h.nack("sub", again[0])
 		h.expect("sub", "3", "4")
 	}
+}
+
+// The clock stands still, as it nearly does in a run that is over within a second.
+func TestAStartFreesWhatAShortRunLeftBehind(t *testing.T) {
+	h := start(t)
+	h.subscribe("sub", spec.Subscription{})
+	const count, inHistory = 24, 15
+	for range count {
+		h.publish(strings.Repeat("x", 1<<20))
+	}
+	h.equal("held while they are needed", h.HeldMessages(), uint64(count))
+	for acked := 0; acked < count; {
+		pulled := must(h.Pull(h.ctx, name("sub"), broker.PullOptions{MaxMessages: count}))(t).Deliveries
+		h.ack("sub", pulled...)
+		acked += len(pulled)
+	}
+	h.restart()
+	h.equal("held after a restart", h.HeldMessages(), uint64(inHistory))
 }

@@ -15,6 +15,15 @@ const sweepDelay, sweepBytes = time.Second, 8 << 20
 
 func (t *topic) sweepSoon() { t.sweeper.By(t.clock.Read().Soon(sweepDelay)) }
 
+// sweepAll frees at once what earlier runs left behind, since this run too may end before
+// sweepDelay. It is a job.
+func (b *Broker) sweepAll() {
+	for _, t := range b.logs.all() {
+		t.sweeper.Run(b.life)
+	}
+	b.store.Hurry()
+}
+
 // sweep expires what is too old, and frees the messages that nothing needs, but for the
 // history. It is a job.
 func (t *topic) sweep() {

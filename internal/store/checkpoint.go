@@ -8,6 +8,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/wakeup"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/store/journal"
 )
 
@@ -26,7 +27,7 @@ func (s *Store) noteFrame(stamp Stamp, bytes, keys int) {
 	s.stamp = stamp
 	s.gainedBytes, s.gainedKeys = s.gainedBytes+bytes, s.gainedKeys+keys
 	if s.gainedBytes >= checkpointBytes || s.gainedKeys >= checkpointKeys {
-		signal(s.hurry)
+		wakeup.Send(s.hurry)
 	}
 	s.maintainSoon()
 }
@@ -37,20 +38,12 @@ func (s *Store) noteChanged(l *Log) {
 	s.changedLogs[l] = true
 }
 
-func (s *Store) maintainSoon() { signal(s.changed) }
+func (s *Store) maintainSoon() { wakeup.Send(s.changed) }
 
-func signal(to chan struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
-}
-
-func withdraw(from chan struct{}) {
-	select {
-	case <-from:
-	default:
-	}
+// Hurry has the next round of maintenance start without its delay.
+func (s *Store) Hurry() {
+	wakeup.Send(s.hurry)
+	s.maintainSoon()
 }
 
 // keepHouse maintains the store until stop is closed. It sleeps while nothing changes.
@@ -67,7 +60,7 @@ func (s *Store) keepHouse(stop <-chan struct{}) {
 		case <-stop:
 			return
 		}
-		withdraw(s.changed) // This round covers it.
+		wakeup.Withdraw(s.changed) // This round covers it.
 		delay, hurry = checkpointDelay, s.hurry
 		if err := s.Maintain(); err != nil && s.Health() == nil {
 			s.log.Warn("the journal could not be checkpointed, so its space is not yet free; nothing is lost", "error", err)
@@ -125,7 +118,7 @@ func (s *Store) checkpoint() (err error) {
 	dead := s.deadSegments(end)
 	busy := !s.full.Load() && s.journal.IsBusy(s.gainedBytes)
 	s.gainedBytes, s.gainedKeys = 0, 0
-	withdraw(s.hurry) // Or a round would follow at once, find the journal idle, and remove the spares.
+	wakeup.Withdraw(s.hurry) // Or a round would follow at once, find the journal idle, and remove the spares.
 	s.mu.Lock()
 	unsaved, logs := s.unsaved, slices.Collect(maps.Keys(s.changedLogs))
 	logs = slices.DeleteFunc(logs, func(l *Log) bool { return s.logs[l.id] != l })

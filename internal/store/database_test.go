@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"testing/synctest"
 )
 
 func TestCheckpointsResumeAfterTheDatabaseCouldNotBeReopened(t *testing.T) {
@@ -32,4 +33,31 @@ func TestCheckpointAnswersEveryRequestForOne(t *testing.T) {
 	if err := errors.Join(s.Maintain(), s.Close()); err != nil || asked != 1 || len(s.hurry) != 0 {
 		t.Errorf("%d requests before the checkpoint and %d after it, want 1 and 0: %v", asked, len(s.hurry), err)
 	}
+}
+
+// Runs that are killed within checkpointDelay must not leave more and more to replay.
+func TestWhatWasReplayedIsCheckpointedAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := Options{Path: filepath.Join(t.TempDir(), "pubsub.db"), NoSync: true}
+		killed, _, err := Open(options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(killed.Commit(), killed.closeFiles(), killed.lock.Close()); err != nil {
+			t.Fatal(err)
+		}
+		s, _, err := Open(options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		replayed := s.checkpointed != s.journal.End()
+		s.Start(func() Stamp { return Stamp{} })
+		synctest.Wait()
+		if !replayed || s.checkpointed != s.journal.End() {
+			t.Errorf("the checkpoint is at %v and the journal ends at %v; a frame was replayed: %t", s.checkpointed, s.journal.End(), replayed)
+		}
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
 }

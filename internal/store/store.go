@@ -143,11 +143,12 @@ func closing(db *bolt.DB, err error) error {
 }
 
 // Start makes each commit store what stamp then returns, and begins to take
-// checkpoints in the background.
+// checkpoints in the background. The first is at once, or a series of short runs that are
+// killed would replay an ever longer journal.
 func (s *Store) Start(stamp func() Stamp) {
 	s.stampNow = stamp
 	s.housekeeper.Go(func() { s.keepHouse(s.stop) })
-	s.maintainSoon()
+	s.Hurry()
 }
 
 // Check verifies the database's pages, and every message's checksum.

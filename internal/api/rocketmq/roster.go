@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/wakeup"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -172,10 +173,7 @@ func (r *roster) otherAt(at groupTopic, m *member) *member {
 func (r *roster) outlastAdvance(project string) {
 	for _, m := range r.live() {
 		if m.holds.renew(m.life, project, holdLimit) {
-			select {
-			case m.advanced <- struct{}{}:
-			default:
-			}
+			wakeup.Send(m.advanced)
 		}
 	}
 }

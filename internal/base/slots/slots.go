@@ -3,7 +3,7 @@
 // A call passes through several goroutines in turn. With idle slots, each hand-over wakes
 // a thread that finds nothing to do, and those threads cost a short call a quarter of its
 // time. One slot is too few as soon as there is anything to do side by side, so all of
-// them come back at the first sign of that.
+// them come back at the next look that finds any.
 package slots
 
 import (
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/cputime"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/wakeup"
 )
 
 const (
@@ -48,10 +49,7 @@ func (g *governor) call(work func()) {
 	if g.underWay.Add(1) > 1 {
 		g.lone.Store(0)
 	} else if g.lone.Add(1)%runLength == 0 {
-		select {
-		case g.runEnded <- struct{}{}:
-		default:
-		}
+		wakeup.Send(g.runEnded)
 	}
 	work()
 }
