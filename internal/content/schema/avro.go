@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/big"
@@ -23,8 +24,7 @@ type avroSchema struct {
 	definition string
 }
 
-// AvroBinary validates a payload of an Avro schema and returns it in the binary
-// encoding. The result may be data itself.
+// AvroBinary validates a payload of an Avro schema and returns it in the binary encoding.
 func (s *Schema) AvroBinary(data []byte, encoding spec.Encoding) ([]byte, error) {
 	a, ok := s.language.(*avroSchema)
 	if !ok {
@@ -36,21 +36,29 @@ func (s *Schema) AvroBinary(data []byte, encoding spec.Encoding) ([]byte, error)
 	return a.binary(data, encoding)
 }
 
-func (a *avroSchema) binary(data []byte, encoding spec.Encoding) ([]byte, error) {
-	if encoding == spec.EncodingJSON {
-		var err error
-		if data, err = avroFromJSON(a.root, data); err != nil {
-			return nil, err
-		}
-	}
-	if err := checkAvroBinary(a.root, data); err != nil {
-		return nil, err
-	}
-	return data, nil
+func (a *avroSchema) binary(data []byte, encoding spec.Encoding) (encoded []byte, err error) {
+	err = a.withBinary(data, encoding, func(lent []byte) { encoded = bytes.Clone(lent) })
+	return encoded, err
 }
 
 func (a *avroSchema) validate(data []byte, encoding spec.Encoding) error {
-	_, err := a.binary(data, encoding)
+	return a.withBinary(data, encoding, func([]byte) {})
+}
+
+// withBinary lends a valid payload to use, in the binary encoding.
+func (a *avroSchema) withBinary(data []byte, encoding spec.Encoding, use func([]byte)) error {
+	if encoding == spec.EncodingJSON {
+		w := avroWriters.Get().(*avroWriter)
+		defer avroWriters.Put(w)
+		if err := w.payload(a.root, data); err != nil {
+			return err
+		}
+		data = w.out
+	}
+	err := checkAvroBinary(a.root, data)
+	if err == nil {
+		use(data)
+	}
 	return err
 }
 

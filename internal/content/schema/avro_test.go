@@ -58,7 +58,17 @@ func TestAvroJSON(t *testing.T) {
 		`{"id":1,"next":{"bytes":"€"}}`:                `field "next": expected bytes`,
 		`{"id":1,"next":{"shop.Order":{"id":null}}}`:   `field "next.id"`,
 		`{"id":1} x`: "more text follows",
+		`{"id":"1","extra":{"a":"x","a":2},"note":{"string":1,"string":"x"},"id":1}`: "", // The last of a name counts.
+		`{"id":1,"note":{"string":"x","null":null}}`:                                 "found an object",
 	})
+}
+
+func TestADefaultCountsByItsValue(t *testing.T) {
+	s := compile(t, spec.SchemaAvro, avroRecord(`{"name":"a","type":"long","default":1.0e2},{"name":"b","type":"double","default":1e999}`))
+	got, err := s.AvroBinary([]byte("{}"), spec.EncodingJSON)
+	if want := varint(100) + "\x00\x00\x00\x00\x00\x00\xf0\x7f"; string(got) != want || err != nil {
+		t.Errorf("got %q and %v, want %q", got, err, want)
+	}
 }
 
 func TestAvroBinaryAgreesWithAnotherLibrary(t *testing.T) {
@@ -158,6 +168,14 @@ func TestDefaultsCannotInflateAPayload(t *testing.T) {
 	padded := avroRecord(`{"name":"a","type":"string","default":"` + strings.Repeat("x", 250_000) + `"}`)
 	s := compile(t, spec.SchemaAvro, `{"type":"array","items":`+padded+`}`)
 	wantVerdicts(t, s, spec.EncodingJSON, map[string]string{"[" + strings.Repeat("{},", 1000) + "{}]": "with its defaults"})
+
+	var ignored []string
+	for i := range 10_000 {
+		ignored = append(ignored, fmt.Sprintf(`"%d":0`, i))
+	}
+	padded = avroRecord(`{"name":"a","type":{"type":"record","name":"A","fields":[]},"default":{` + strings.Join(ignored, ",") + `}}`)
+	s = compile(t, spec.SchemaAvro, `{"type":"array","items":`+padded+`}`)
+	wantVerdicts(t, s, spec.EncodingJSON, map[string]string{"[" + strings.Repeat("{},", 1000) + "{}]": "more than 1000000 values"})
 }
 
 // FuzzAvro checks that the library can decode whatever this package accepts.

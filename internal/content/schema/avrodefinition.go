@@ -106,7 +106,8 @@ func setDefaultsAside(document any) {
 		for _, each := range fields {
 			field, _ := each.(map[string]any)
 			if value, ok := field["default"]; ok {
-				field[asideDefault] = value
+				text, _ := json.Marshal(value) // It came from JSON.
+				field[asideDefault] = string(text)
 			}
 			delete(field, "default")
 			delete(field, "logicalType")

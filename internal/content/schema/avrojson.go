@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/twmb/avro/atype"
 	"golang.org/x/text/encoding/charmap"
@@ -20,41 +21,39 @@ import (
 type avroWriter struct {
 	out    []byte
 	values valueCount
+	// given has a place for each field of the records that are being written.
+	given []jsonValue
 	// inDefault is set while writing a field's default, whose unions have no tags.
 	inDefault bool
 }
 
-func avroFromJSON(root *avroType, data []byte) ([]byte, error) {
-	value, err := parseJSON(data, MaxValues)
-	if err != nil {
-		return nil, err
-	}
-	w := avroWriter{out: make([]byte, 0, len(data))}
-	err = w.value(root, value, 0)
-	return w.out, err
+var avroWriters = sync.Pool{New: func() any { return new(avroWriter) }}
+
+// payload replaces what was written before.
+func (w *avroWriter) payload(root *avroType, data []byte) error {
+	w.out, w.values = w.out[:0], 0
+	return withJSON(data, MaxValues, func(value jsonValue) error { return w.value(root, value, 0) })
 }
 
-func (w *avroWriter) value(t *avroType, value any, depth int) error {
+func (w *avroWriter) value(t *avroType, value jsonValue, depth int) error {
 	if err := w.values.add(depth); err != nil {
 		return err
 	}
 	if len(w.out) > MaxExpandedBytes {
 		return errTooExpanded
 	}
-	object, isObject := value.(map[string]any)
-	items, isArray := value.([]any)
-	switch {
+	switch kind := value[0].kind; {
 	case t.Type == avroUnion && w.inDefault:
 		return w.firstBranch(t, value, depth)
 	case t.Type == avroUnion:
 		return w.taggedBranch(t, value, depth)
-	case t.Type == atype.Record && isObject:
-		return w.record(t, object, depth)
-	case t.Type == atype.Map && isObject:
-		return w.entries(t.element, object, depth)
-	case t.Type == atype.Array && isArray:
-		return w.items(t.element, items, depth)
-	case w.scalar(t, value):
+	case t.Type == atype.Record && kind == '{':
+		return w.record(t, value, depth)
+	case t.Type == atype.Map && kind == '{':
+		return w.entries(t.element, value, depth)
+	case t.Type == atype.Array && kind == '[':
+		return w.items(t.element, value, depth)
+	case w.scalar(t, &value[0]):
 		return nil
 	}
 	wanted := t.tag
@@ -66,30 +65,38 @@ func (w *avroWriter) value(t *avroType, value any, depth int) error {
 	case atype.Bytes:
 		wanted = `bytes, as a string of \u0000 to \u00ff`
 	}
-	return fmt.Errorf("expected %s, found %s", wanted, describeJSON(value))
+	return fmt.Errorf("expected %s, found %s", wanted, value.describe())
 }
 
-// scalar reports whether value fits t, and writes it if so. The numbers of a
-// default arrive parsed.
-func (w *avroWriter) scalar(t *avroType, value any) bool {
-	switch value := value.(type) {
-	case nil:
+// scalar reports whether a value fits t, and writes it if so.
+func (w *avroWriter) scalar(t *avroType, node *jsonNode) bool {
+	switch node.kind {
+	case 'n':
 		return t.Type == atype.Null
-	case bool:
-		if value {
-			w.out = append(w.out, 1)
-		} else {
-			w.out = append(w.out, 0)
-		}
+	case 'f':
+		w.out = append(w.out, 0)
 		return t.Type == atype.Boolean
-	case json.Number:
-		return w.number(t, string(value))
-	case int64, float64:
-		return w.number(t, fmt.Sprint(value))
-	case string:
-		return w.text(t, value)
+	case 't':
+		w.out = append(w.out, 1)
+		return t.Type == atype.Boolean
+	case '0':
+		if w.inDefault {
+			return w.number(t, byItsValue(node.text))
+		}
+		return w.number(t, node.text)
+	case '"':
+		return w.text(t, node.text)
 	}
 	return false
+}
+
+// byItsValue rewrites a default's number as the library reads it: 1.0 is 1, and 1e999 is infinite.
+func byItsValue(numeral string) string {
+	if integer, whole := integerOf(json.Number(numeral)); whole {
+		return strconv.FormatInt(integer, 10)
+	}
+	float, _ := strconv.ParseFloat(numeral, 64) // Out of range is infinite.
+	return fmt.Sprint(float)
 }
 
 func (w *avroWriter) number(t *avroType, numeral string) bool {
@@ -143,14 +150,12 @@ func (w *avroWriter) sized(raw string) {
 	w.out = append(w.out, raw...)
 }
 
-func (w *avroWriter) taggedBranch(t *avroType, value any, depth int) error {
-	tag, inner := "", value
-	if object, ok := value.(map[string]any); ok && len(object) == 1 {
-		for key, entry := range object {
-			tag, inner = key, entry
-		}
-	} else if value == nil {
-		tag = atype.Null
+func (w *avroWriter) taggedBranch(t *avroType, value jsonValue, depth int) error {
+	tag, inner := "", value.onlyMember()
+	if inner != nil {
+		tag = inner[0].name
+	} else if value[0].kind == 'n' {
+		tag, inner = atype.Null, value
 	}
 	if at, known := t.index[tag]; known {
 		w.integer(int64(at))
@@ -164,14 +169,14 @@ func (w *avroWriter) taggedBranch(t *avroType, value any, depth int) error {
 			forms = append(forms, fmt.Sprintf("{%q: …}", branch.tag))
 		}
 	}
-	found := describeJSON(value)
-	if tag != "" && value != nil {
+	found := value.describe()
+	if tag != "" && value[0].kind != 'n' {
 		found = fmt.Sprintf("{%.40q: …}", tag)
 	}
 	return fmt.Errorf("expected %.200s, found %s; Avro's JSON encoding names the branch of a union", strings.Join(forms, " or "), found)
 }
 
-func (w *avroWriter) firstBranch(t *avroType, value any, depth int) error {
+func (w *avroWriter) firstBranch(t *avroType, value jsonValue, depth int) error {
 	start := len(w.out)
 	err := errors.New("the union has no branch")
 	for at, branch := range t.branches {
@@ -184,49 +189,63 @@ func (w *avroWriter) firstBranch(t *avroType, value any, depth int) error {
 	return err
 }
 
-func (w *avroWriter) record(t *avroType, object map[string]any, depth int) error {
-	known := 0
-	for _, field := range t.fields {
-		value, present := object[field.Name]
-		if !present && !field.HasDefault {
-			return inField(field.Name, errors.New("it is missing and has no default"))
-		}
-		outer := w.inDefault
-		if present {
-			known++
+func (w *avroWriter) record(t *avroType, object jsonValue, depth int) error {
+	base := len(w.given)
+	w.given = append(w.given, make([]jsonValue, len(t.fields))...)
+	defer func() { w.given = slices.Delete(w.given, base, len(w.given)) }()
+	var unknown []string
+	for member := range object.parts() {
+		if at, known := t.index[member[0].name]; known {
+			w.given[base+at] = member
 		} else {
-			value, w.inDefault = field.Default, true
-		}
-		err := w.value(field.of, value, depth+1)
-		w.inDefault = outer
-		if err != nil {
-			return inField(field.Name, err)
+			unknown = append(unknown, member[0].name)
 		}
 	}
-	if known < len(object) && !w.inDefault {
-		unknown := slices.DeleteFunc(slices.Collect(maps.Keys(object)), func(name string) bool {
-			_, isField := t.index[name]
-			return isField
-		})
+	for at := range t.fields {
+		if err := w.field(&t.fields[at], w.given[base+at], depth+1); err != nil {
+			return inField(t.fields[at].Name, err)
+		}
+	}
+	if len(unknown) > 0 && !w.inDefault {
 		return inField(slices.Min(unknown), fmt.Errorf("the record %s has no such field", t.tag))
 	}
+	w.values += valueCount(len(unknown)) // A default may be read any number of times.
 	return nil
 }
 
-func (w *avroWriter) items(of *avroType, items []any, depth int) error {
-	if len(items) > 0 {
-		w.integer(int64(len(items)))
+// field writes the default if there is no value.
+func (w *avroWriter) field(field *avroField, value jsonValue, depth int) error {
+	if value != nil {
+		return w.value(field.of, value, depth)
 	}
-	for i, item := range items {
+	if field.byDefault == nil {
+		return errors.New("it is missing and has no default")
+	}
+	defer func(outer bool) { w.inDefault = outer }(w.inDefault)
+	w.inDefault = true
+	return w.value(field.of, field.byDefault, depth)
+}
+
+func (w *avroWriter) items(of *avroType, array jsonValue, depth int) error {
+	if count := array[0].count; count > 0 {
+		w.integer(int64(count))
+	}
+	i := 0
+	for item := range array.parts() {
 		if err := w.value(of, item, depth+1); err != nil {
 			return inItem(i, err)
 		}
+		i++
 	}
 	w.integer(0)
 	return nil
 }
 
-func (w *avroWriter) entries(of *avroType, entries map[string]any, depth int) error {
+func (w *avroWriter) entries(of *avroType, object jsonValue, depth int) error {
+	entries := make(map[string]jsonValue, object[0].count)
+	for entry := range object.parts() {
+		entries[entry[0].name] = entry
+	}
 	if len(entries) > 0 {
 		w.integer(int64(len(entries)))
 	}

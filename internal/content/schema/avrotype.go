@@ -12,8 +12,8 @@ import (
 
 const (
 	avroUnion = "union"
-	// asideDefault is the custom property that holds a field's default, so that the library
-	// does not read it.
+	// asideDefault is the custom property that holds a field's default as JSON text, so that
+	// the library does not read it.
 	asideDefault = "\x00default"
 )
 
@@ -34,6 +34,8 @@ type avroType struct {
 type avroField struct {
 	*avro.SchemaField
 	of *avroType
+	// byDefault is nil if the field has no default.
+	byDefault jsonValue
 }
 
 // avroNames holds the named types defined so far, by full name.
@@ -85,16 +87,26 @@ func (names avroNames) define(t *avroType) error {
 		}
 	case atype.Record:
 		for i := range t.Fields {
-			field := &t.Fields[i]
-			field.Default, field.HasDefault = field.Props[asideDefault]
-			of, err := names.link(&field.Type, full[:strings.LastIndexByte(full, '.')])
+			field, err := names.linkField(&t.Fields[i], full[:strings.LastIndexByte(full, '.')])
 			if err != nil {
 				return inField(field.Name, err)
 			}
-			t.fields, t.index[field.Name] = append(t.fields, avroField{field, of}), i
+			t.fields, t.index[field.Name] = append(t.fields, field), i
 		}
 	}
 	return nil
+}
+
+func (names avroNames) linkField(declared *avro.SchemaField, namespace string) (field avroField, err error) {
+	field.SchemaField = declared
+	field.of, err = names.link(&declared.Type, namespace)
+	if text, found := declared.Props[asideDefault].(string); found && err == nil {
+		err = withJSON([]byte(text), MaxValues, func(value jsonValue) error {
+			field.byDefault = slices.Clone(value)
+			return nil
+		})
+	}
+	return field, err
 }
 
 // checkDefaults applies the limits of one payload to all the defaults together.
@@ -102,10 +114,10 @@ func (names avroNames) checkDefaults() error {
 	w := avroWriter{inDefault: true}
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		for _, field := range names[name].fields {
-			if !field.HasDefault {
+			if field.byDefault == nil {
 				continue
 			}
-			if err := w.value(field.of, field.Default, 1); err != nil {
+			if err := w.value(field.of, field.byDefault, 1); err != nil {
 				return fmt.Errorf("the default of %s.%s does not fit: %w", name, field.Name, err)
 			}
 		}

@@ -15,24 +15,32 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// parseJSON reads exactly one value, within the limits. Numbers keep their text.
-func parseJSON(text []byte, maxValues int) (any, error) {
+// parseJSON returns a text's plain value.
+func parseJSON(text []byte, maxValues int) (plain any, err error) {
+	err = withJSON(text, maxValues, func(value jsonValue) error {
+		plain = value.plain()
+		return nil
+	})
+	return plain, err
+}
+
+// withJSON reads exactly one value, within the limits. It is valid until use returns.
+func withJSON(text []byte, maxValues int, use func(jsonValue) error) error {
 	if err := checkJSONLimits(text, maxValues); err != nil {
-		return nil, err
+		return err
 	}
-	decoder := jsonReaders.Get().(*jsonReader)
-	defer decoder.recycle()
-	decoder.Reset(bytes.NewBuffer(text), permissive)
-	decoder.text = string(text)
-	value, err := readJSON(decoder)
-	if err != nil {
-		return nil, explainSyntax(text)
+	r := jsonReaders.Get().(*jsonReader)
+	defer r.recycle()
+	r.Reset(bytes.NewBuffer(text), permissive)
+	r.text = string(text)
+	if r.readValue("") != nil {
+		return explainSyntax(text)
 	}
-	end := int(decoder.InputOffset())
+	end := int(r.InputOffset())
 	if len(bytes.TrimLeft(text[end:], " \t\r\n")) > 0 {
-		return nil, fmt.Errorf("it is not JSON: %s: more text follows the value", place(text, end))
+		return fmt.Errorf("it is not JSON: %s: more text follows the value", place(text, end))
 	}
-	return value, nil
+	return use(r.nodes)
 }
 
 // permissive accepts a repeated name, of which the last counts, and an escaped lone surrogate.
@@ -41,75 +49,61 @@ var permissive = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext
 // jsonReader cuts all the strings and numbers of a text from one copy of it.
 type jsonReader struct {
 	jsontext.Decoder
-	text string
+	text  string
+	nodes jsonValue
 }
 
 var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
 
 func (r *jsonReader) recycle() {
 	r.Reset(strings.NewReader(""))
-	r.text = ""
+	clear(r.nodes)
+	r.text, r.nodes = "", r.nodes[:0]
 	jsonReaders.Put(r)
 }
 
-// readText returns the next value as it is written.
-func (r *jsonReader) readText() (string, error) {
-	value, err := r.ReadValue()
+// readValue adds the next value's nodes.
+func (r *jsonReader) readValue(name string) (err error) {
+	at, node := len(r.nodes), jsonNode{name: name, kind: r.PeekKind()}
+	r.nodes = append(r.nodes, jsonNode{})
+	if node.kind == '{' || node.kind == '[' {
+		node.count, err = r.readParts(node.kind == '{')
+	} else {
+		node.text, err = r.readScalar()
+	}
+	node.size = int32(len(r.nodes) - at)
+	r.nodes[at] = node
+	return err
+}
+
+func (r *jsonReader) readParts(named bool) (count int32, err error) {
+	for _, err = r.ReadToken(); err == nil && r.PeekKind() != '}' && r.PeekKind() != ']'; count++ {
+		var name string
+		if named {
+			name, err = r.readScalar()
+		}
+		if err == nil {
+			err = r.readValue(name)
+		}
+	}
+	if err == nil {
+		_, err = r.ReadToken()
+	}
+	return count, err
+}
+
+// readScalar returns a string's value, and anything else as it is written.
+func (r *jsonReader) readScalar() (string, error) {
+	written, err := r.ReadValue()
 	end := int(r.InputOffset())
-	return r.text[end-len(value) : end], err
-}
-
-// readJSON builds the values that encoding/json would, in a third of the time.
-func readJSON(decoder *jsonReader) (any, error) {
-	switch decoder.PeekKind() {
-	case '"':
-		return readString(decoder)
-	case '0':
-		numeral, err := decoder.readText()
-		return json.Number(numeral), err
+	switch text := r.text[end-len(written) : end]; {
+	case err != nil || text[0] != '"':
+		return text, err
+	case !strings.Contains(text, `\`):
+		return text[1 : len(text)-1], nil
 	}
-	token, err := decoder.ReadToken()
-	switch token.Kind() {
-	case 't', 'f':
-		return token.Bool(), nil
-	case '[':
-		items := []any{}
-		for decoder.PeekKind() != ']' {
-			item, err := readJSON(decoder)
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, item)
-		}
-		_, err = decoder.ReadToken()
-		return items, err
-	case '{':
-		members := map[string]any{}
-		for decoder.PeekKind() != '}' {
-			name, err := readString(decoder)
-			if err == nil {
-				members[name], err = readJSON(decoder)
-			}
-			if err != nil {
-				return nil, err
-			}
-		}
-		_, err = decoder.ReadToken()
-		return members, err
-	}
-	return nil, err
-}
-
-func readString(decoder *jsonReader) (string, error) {
-	quoted, err := decoder.readText()
-	if err != nil {
-		return "", err
-	}
-	if !strings.Contains(quoted, `\`) {
-		return quoted[1 : len(quoted)-1], nil
-	}
-	text, _ := jsontext.AppendUnquote(nil, []byte(quoted)) // It fails only on a lone surrogate, which it replaces.
-	return string(text), nil
+	unquoted, _ := jsontext.AppendUnquote(nil, written) // It fails only on a lone surrogate, which it replaces.
+	return string(unquoted), nil
 }
 
 // explainSyntax says what is wrong with the first value of text.
@@ -193,21 +187,6 @@ func measureNumber(text []byte) (length int, ok bool) {
 		exponent = bytes.TrimLeft(text[start:length], "+-0")
 	}
 	return length, length <= MaxNumberLength && len(exponent) <= MaxExponentDigits
-}
-
-// describeJSON names a parsed value in an error.
-func describeJSON(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return "null"
-	case map[string]any:
-		return "an object"
-	case []any:
-		return "an array"
-	case string:
-		return fmt.Sprintf("the string %.40q", value)
-	}
-	return fmt.Sprintf("%.40s", fmt.Sprint(value))
 }
 
 // integerOf reads a number that is whole, however it is written.
