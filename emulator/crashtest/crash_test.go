@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strconv"
 	"sync"
@@ -22,6 +23,13 @@ var rounds = flag.Int("rounds", 20, "how many times to kill the emulator")
 
 const keys = 4
 
+// The publishers outrun the ordered push, whose backlog would keep every journal file.
+// So it catches up this often, and later kills land in the freeing of space.
+const roundsToADrain = 40
+
+// maxJournalBytes is twice the messages of those rounds and the history, plus 128 MiB.
+const maxJournalBytes = 208 << 20
+
 // TestKillUnderLoad kills the emulator while it publishes, acks, pushes and
 // exports. The seed fixes how far each round gets; the scheduler does the rest.
 func TestKillUnderLoad(t *testing.T) {
@@ -30,7 +38,8 @@ func TestKillUnderLoad(t *testing.T) {
 	endpoint := receive(t, l)
 	p := launch(t, dir)
 	p.create(t, "buckets/archive", `{}`)
-	p.create(t, "topics/topic", `{"topic":{}}`)
+	_, err := p.CreateTopic(t.Context(), &pubsubpb.Topic{Name: topic}) // Unlike a native one, it retains nothing.
+	check(t, err)
 	for name, settings := range map[string]string{
 		"once":   `"enableMessageOrdering":true,"enableExactlyOnceDelivery":true,"ackDeadlineSeconds":120`,
 		"stream": `"enableMessageOrdering":true`,
@@ -40,7 +49,7 @@ func TestKillUnderLoad(t *testing.T) {
 		p.create(t, "subscriptions/"+name, `{"subscription":{"topic":"topic",`+settings+`}}`)
 	}
 
-	random, next := rand.New(rand.NewPCG(1, 1)), make([]int, keys)
+	random, next, largest := rand.New(rand.NewPCG(1, 1)), make([]int, keys), int64(0)
 	for round := 0; round < *rounds && !t.Failed(); round++ {
 		ctx, stop := context.WithCancel(t.Context())
 		var clients sync.WaitGroup
@@ -61,14 +70,32 @@ func TestKillUnderLoad(t *testing.T) {
 		clients.Wait()
 		check(t, p.conn.Close())
 		l.readFiles(bucket)
+		if largest = max(largest, folderBytes(t, filepath.Join(dir, "journal"))); largest > maxJournalBytes {
+			t.Errorf("the journal has %d MiB after %d kills", largest>>20, round+1)
+		}
 		p = launch(t, dir)
 		// Exactly-once leases outlive the crash, and hold up their keys.
 		check(t, p.advance("2m"))
+		if (round+1)%roundsToADrain == 0 || round+1 == *rounds {
+			drain(t, p, l, bucket)
+		}
 	}
+	check(t, p.conn.Close())
 
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.acked) == 0 || len(l.files) == 0 {
+		t.Error("the load never got as far as an ack and a file")
+	}
+	t.Logf("%d kills, %d confirmed messages, %d confirmed exactly-once acks, %d files, a journal of at most %d MiB",
+		*rounds, len(l.confirmed), len(l.acked), len(l.files), largest>>20)
+}
+
+// drain waits for every confirmed message to reach every subscription.
+func drain(t *testing.T, p *process, l *ledger, bucket string) {
 	ctx, stop := context.WithCancel(t.Context())
 	var clients sync.WaitGroup
-	defer func() { stop(); clients.Wait(); check(t, p.conn.Close()) }()
+	defer func() { stop(); clients.Wait() }()
 	consume(ctx, &clients, p, l)
 	l.readFiles(bucket)
 	for l.debts() > 0 {
@@ -78,12 +105,17 @@ func TestKillUnderLoad(t *testing.T) {
 			t.Fatalf("%d deliveries of confirmed messages never came", l.debts())
 		}
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.acked) == 0 || len(l.files) == 0 {
-		t.Error("the load never got as far as an ack and a file")
+}
+
+func folderBytes(t *testing.T, folder string) (bytes int64) {
+	files, err := os.ReadDir(folder)
+	check(t, err)
+	for _, file := range files {
+		info, err := file.Info()
+		check(t, err)
+		bytes += info.Size()
 	}
-	t.Logf("%d kills, %d confirmed messages, %d confirmed exactly-once acks, %d files", *rounds, len(l.confirmed), len(l.acked), len(l.files))
+	return bytes
 }
 
 // publish never repeats a message, so one whose reply was lost may be missing.
