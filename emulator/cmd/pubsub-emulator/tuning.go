@@ -7,8 +7,6 @@ import (
 
 	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/mem"
-
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slots"
 )
 
 // These settings affect the whole process, so the binary sets them and package
@@ -33,9 +31,7 @@ func tuneRuntime() (release func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	if os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(max(leastSlots, runtime.GOMAXPROCS(0)))
-		if runtime.GOOS == "linux" { // The gain was measured only there.
-			go slots.Govern(ctx)
-		}
+		tuneThreads(ctx)
 	}
 	// Payloads pass through quickly while little stays live, so the collector would
 	// run hundreds of times a second. The ballast is never touched, and so takes no
