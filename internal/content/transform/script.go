@@ -5,22 +5,28 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
 const maxCachedPrograms = 32
 
-// programs caches compiled code by its text. A program holds no state: each message
-// gets a new interpreter, so nothing passes from one message to the next.
-type programs map[string]*goja.Program
+// scripts runs functions, one at a time.
+type scripts struct {
+	// programs caches compiled code by its text. A program holds no state: each message
+	// gets a new interpreter, so nothing passes from one message to the next.
+	programs map[string]*goja.Program
+	tokens   jsontext.Decoder
+}
 
-func (p programs) compile(code string) (*goja.Program, error) {
-	if program, ok := p[code]; ok {
+func (s *scripts) compile(code string) (*goja.Program, error) {
+	if program, ok := s.programs[code]; ok {
 		return program, nil
 	}
 	// With source maps on, a comment in the code makes the parser read a file.
@@ -32,21 +38,24 @@ func (p programs) compile(code string) (*goja.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(p) == maxCachedPrograms {
-		clear(p)
+	if s.programs == nil || len(s.programs) == maxCachedPrograms {
+		s.programs = map[string]*goja.Program{}
 	}
-	p[code] = program
+	s.programs[code] = program
 	return program, nil
 }
 
-func (p programs) run(j job, message spec.Message) outcome {
-	program, err := p.compile(j.Transform.Code)
+func (s *scripts) run(j job, message spec.Message) outcome {
+	program, err := s.compile(j.Transform.Code)
 	if err != nil {
 		return failure("does not parse: %v", err)
 	}
 	vm := goja.New()
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // for eval and Function
 	vm.SetMaxCallStackSize(MaxCallDepth)
+	if strings.Contains(j.Transform.Code, "JSON") {
+		speedUpJSON(vm, &s.tokens)
+	}
 	builtIn := vm.Get(j.Transform.FunctionName)
 	if _, err := vm.RunProgram(program); err != nil {
 		return thrown(vm, err)

@@ -61,7 +61,7 @@ func serve(input io.Reader, output io.Writer) {
 		return
 	}
 	jobs := gob.NewDecoder(input)
-	w := &worker{scripts: programs{}, output: bufio.NewWriterSize(output, 64<<10)}
+	w := &worker{output: bufio.NewWriterSize(output, 64<<10)}
 	w.outcomes = gob.NewEncoder(w.output)
 	w.watcher = time.AfterFunc(watchInterval, w.watch)
 	for {
@@ -77,7 +77,7 @@ func serve(input io.Reader, output io.Writer) {
 
 // worker is the worker process's end of the pipes.
 type worker struct {
-	scripts programs
+	scripts scripts
 
 	mu       sync.Mutex // guards what follows, and is free while a function runs
 	watcher  *time.Timer
@@ -86,12 +86,23 @@ type worker struct {
 	running  bool
 	// In processor time: when the running function's limit started to count, and when the job ends.
 	began, turnEnds time.Duration
+	// used is the processor time as of usedAt.
+	used   time.Duration
+	usedAt time.Time
+}
+
+// processorTime may be a little stale, since asking the system costs a tenth of a short function.
+func (w *worker) processorTime() time.Duration {
+	if time.Since(w.usedAt) > time.Millisecond {
+		w.used, w.usedAt = cputime.Used(), time.Now()
+	}
+	return w.used
 }
 
 // answer sends an outcome for each message, until they or the job's turn are over.
 func (w *worker) answer(j job) error {
 	w.mu.Lock()
-	w.running, w.began = true, cputime.Used()
+	w.running, w.began = true, w.processorTime()
 	w.watcher.Reset(watchInterval)
 	w.turnEnds = w.began + turn
 	w.mu.Unlock()
@@ -134,7 +145,7 @@ func (w *worker) watch() {
 // enforceLimits ends the process if the running function has exceeded a limit. It returns
 // what it measured.
 func (w *worker) enforceLimits() (memory uint64, now time.Duration) {
-	memory, now = memoryInUse(), cputime.Used()
+	memory, now = memoryInUse(), w.processorTime()
 	switch {
 	case memory > MaxMemoryBytes:
 		w.exit(exitOutOfMemory)
