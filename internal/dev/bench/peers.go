@@ -18,6 +18,7 @@ import (
 const (
 	peerRelay         = "relay"
 	peerDurableRelay  = "durable relay"
+	peerLeasingRelay  = "durable relay that saves leases"
 	peerJetStream     = "JetStream"
 	peerJetStreamSync = "JetStream with fsync"
 	peerEndpoint      = "endpoint"
@@ -31,9 +32,9 @@ func servePeer(ctx context.Context, name, dir string) {
 		return listener
 	}
 	switch name {
-	case peerRelay, peerDurableRelay:
-		server, r := grpc.NewServer(), &relay{batches: make(chan []*pubsubpb.ReceivedMessage, 1<<16)}
-		if name == peerDurableRelay {
+	case peerRelay, peerDurableRelay, peerLeasingRelay:
+		server, r := grpc.NewServer(), &relay{batches: make(chan []*pubsubpb.ReceivedMessage, 1<<16), savesLeases: name == peerLeasingRelay}
+		if name != peerRelay {
 			r.file = newSyncedFile(filepath.Join(dir, "journal"), 32<<20)
 		}
 		pubsubpb.RegisterPublisherServer(server, r)

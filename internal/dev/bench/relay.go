@@ -20,6 +20,8 @@ type relay struct {
 	batches chan []*pubsubpb.ReceivedMessage
 	lastID  atomic.Int64
 	file    *syncedFile
+	// savesLeases has it sync before each delivery too, which is the ceiling for counting attempts.
+	savesLeases bool
 
 	// receiving guards rest, which is what a Pull left of its batch.
 	receiving sync.Mutex
@@ -64,7 +66,9 @@ func (r *relay) Pull(ctx context.Context, request *pubsubpb.PullRequest) (*pubsu
 		}
 	}
 	taken := r.rest[:min(len(r.rest), int(request.MaxMessages))]
-	r.rest = r.rest[len(taken):]
+	if r.rest = r.rest[len(taken):]; r.savesLeases {
+		r.file.commit(func(record []byte) []byte { return append(record, taken[0].AckId...) })
+	}
 	return &pubsubpb.PullResponse{ReceivedMessages: taken}, nil
 }
 

@@ -81,8 +81,11 @@ func latencyTargets(s *session, sh shape, r results) {
 	if !s.quick {
 		s.atMost("emulator ÷ "+peerJetStreamSync, r.emulator/sh.onJetStream(s, peerJetStreamSync), 1, "×")
 	}
+	leasing := s.record(peerLeasingRelay, sh.on(s, s.startPeer(peerLeasingRelay), nil), sh.unit)
 	with := func(name string, settings object) {
-		s.atMost(name+" ÷ plain", s.record("emulator, "+name, sh.on(s, s.startEmulator(), settings), sh.unit)/r.emulator, 1.3, "×")
+		latency := s.record("emulator, "+name, sh.on(s, s.startEmulator(), settings), sh.unit)
+		s.atMost(name+" ÷ plain", latency/r.emulator, 1.3, "×")
+		s.atMost(name+" ÷ "+peerLeasingRelay, latency/leasing, 1.2, "×")
 	}
 	with("exactly-once", object{"enableExactlyOnceDelivery": true})
 	with("a limit on attempts", object{"maxDeliveryAttempt": 5})
