@@ -64,9 +64,10 @@ func TestAvroJSON(t *testing.T) {
 }
 
 func TestADefaultCountsByItsValue(t *testing.T) {
-	s := compile(t, spec.SchemaAvro, avroRecord(`{"name":"a","type":"long","default":1.0e2},{"name":"b","type":"double","default":1e999}`))
+	s := compile(t, spec.SchemaAvro, avroRecord(`{"name":"a","type":"long","default":1.0e2},{"name":"b","type":"int","default":0.0},
+		{"name":"c","type":"float","default":1e999},{"name":"d","type":"float","default":-0.0}`))
 	got, err := s.AvroBinary([]byte("{}"), spec.EncodingJSON)
-	if want := varint(100) + "\x00\x00\x00\x00\x00\x00\xf0\x7f"; string(got) != want || err != nil {
+	if want := varint(100) + varint(0) + "\x00\x00\x80\x7f" + "\x00\x00\x00\x80"; string(got) != want || err != nil {
 		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }

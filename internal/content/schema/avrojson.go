@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -81,9 +82,9 @@ func (w *avroWriter) scalar(t *avroType, node *jsonNode) bool {
 		return t.Type == atype.Boolean
 	case '0':
 		if w.inDefault {
-			return w.number(t, byItsValue(node.text))
+			return w.number(t, byItsValue(string(node.text)))
 		}
-		return w.number(t, node.text)
+		return w.number(t, string(node.text))
 	case '"':
 		return w.text(t, node.text)
 	}
@@ -92,7 +93,7 @@ func (w *avroWriter) scalar(t *avroType, node *jsonNode) bool {
 
 // byItsValue rewrites a default's number as the library reads it: 1.0 is 1, and 1e999 is infinite.
 func byItsValue(numeral string) string {
-	if integer, whole := integerOf(json.Number(numeral)); whole {
+	if integer, whole := integerOf(json.Number(numeral)); whole && integer != 0 { // Zero keeps its sign.
 		return strconv.FormatInt(integer, 10)
 	}
 	float, _ := strconv.ParseFloat(numeral, 64) // Out of range is infinite.
@@ -117,24 +118,25 @@ func (w *avroWriter) number(t *avroType, numeral string) bool {
 	return false
 }
 
-func (w *avroWriter) text(t *avroType, text string) bool {
+func (w *avroWriter) text(t *avroType, text []byte) bool {
 	switch t.Type {
 	case atype.String:
 		w.sized(text)
 		return true
 	case atype.Enum:
-		at, known := t.symbols[text]
+		at, known := t.symbols[string(text)]
 		w.integer(at)
 		return known
 	case atype.Float, atype.Double:
 		// Java admits a default such as "0.5", so schemas in use have them.
-		return (w.inDefault || text == "NaN" || text == "Infinity" || text == "-Infinity") && w.number(t, text)
+		numeral := string(text)
+		return (w.inDefault || numeral == "NaN" || numeral == "Infinity" || numeral == "-Infinity") && w.number(t, numeral)
 	}
-	raw, err := charmap.ISO8859_1.NewEncoder().String(text)
+	raw, err := charmap.ISO8859_1.NewEncoder().Bytes(text)
 	return err == nil && w.bytes(t, raw)
 }
 
-func (w *avroWriter) bytes(t *avroType, raw string) bool {
+func (w *avroWriter) bytes(t *avroType, raw []byte) bool {
 	if t.Type == atype.Fixed {
 		w.out = append(w.out, raw...)
 		return len(raw) == t.Size
@@ -145,7 +147,7 @@ func (w *avroWriter) bytes(t *avroType, raw string) bool {
 
 func (w *avroWriter) integer(integer int64) { w.out = binary.AppendVarint(w.out, integer) }
 
-func (w *avroWriter) sized(raw string) {
+func (w *avroWriter) sized(raw []byte) {
 	w.integer(int64(len(raw)))
 	w.out = append(w.out, raw...)
 }
@@ -153,7 +155,7 @@ func (w *avroWriter) sized(raw string) {
 func (w *avroWriter) taggedBranch(t *avroType, value jsonValue, depth int) error {
 	tag, inner := "", value.onlyMember()
 	if inner != nil {
-		tag = inner[0].name
+		tag = string(inner[0].name)
 	} else if value[0].kind == 'n' {
 		tag, inner = atype.Null, value
 	}
@@ -193,9 +195,9 @@ func (w *avroWriter) record(t *avroType, object jsonValue, depth int) error {
 	base := len(w.given)
 	w.given = append(w.given, make([]jsonValue, len(t.fields))...)
 	defer func() { w.given = slices.Delete(w.given, base, len(w.given)) }()
-	var unknown []string
+	var unknown [][]byte
 	for member := range object.parts() {
-		if at, known := t.index[member[0].name]; known {
+		if at, known := t.index[string(member[0].name)]; known {
 			w.given[base+at] = member
 		} else {
 			unknown = append(unknown, member[0].name)
@@ -207,7 +209,7 @@ func (w *avroWriter) record(t *avroType, object jsonValue, depth int) error {
 		}
 	}
 	if len(unknown) > 0 && !w.inDefault {
-		return inField(slices.Min(unknown), fmt.Errorf("the record %s has no such field", t.tag))
+		return inField(string(slices.MinFunc(unknown, bytes.Compare)), fmt.Errorf("the record %s has no such field", t.tag))
 	}
 	w.values += valueCount(len(unknown)) // A default may be read any number of times.
 	return nil
@@ -244,13 +246,13 @@ func (w *avroWriter) items(of *avroType, array jsonValue, depth int) error {
 func (w *avroWriter) entries(of *avroType, object jsonValue, depth int) error {
 	entries := make(map[string]jsonValue, object[0].count)
 	for entry := range object.parts() {
-		entries[entry[0].name] = entry
+		entries[string(entry[0].name)] = entry
 	}
 	if len(entries) > 0 {
 		w.integer(int64(len(entries)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		w.sized(key)
+		w.sized([]byte(key))
 		if err := w.value(of, entries[key], depth+1); err != nil {
 			return inField(key, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,16 +25,15 @@ func parseJSON(text []byte, maxValues int) (plain any, err error) {
 	return plain, err
 }
 
-// withJSON reads exactly one value, within the limits. It is valid until use returns.
+// withJSON reads exactly one value, within the limits. It refers to text, and is valid until use returns.
 func withJSON(text []byte, maxValues int, use func(jsonValue) error) error {
 	if err := checkJSONLimits(text, maxValues); err != nil {
 		return err
 	}
 	r := jsonReaders.Get().(*jsonReader)
 	defer r.recycle()
-	r.Reset(bytes.NewBuffer(text), permissive)
-	r.text = string(text)
-	if r.readValue("") != nil {
+	r.text, r.input = text, *bytes.NewBuffer(text)
+	if r.Reset(&r.input, permissive); r.readValue(nil) != nil {
 		return explainSyntax(text)
 	}
 	end := int(r.InputOffset())
@@ -46,24 +46,23 @@ func withJSON(text []byte, maxValues int, use func(jsonValue) error) error {
 // permissive accepts a repeated name, of which the last counts, and an escaped lone surrogate.
 var permissive = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// jsonReader cuts all the strings and numbers of a text from one copy of it.
+// jsonReader cuts strings and numbers from the text itself, unless they have escapes.
 type jsonReader struct {
 	jsontext.Decoder
-	text  string
+	text  []byte
+	input bytes.Buffer
 	nodes jsonValue
 }
 
 var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
 
 func (r *jsonReader) recycle() {
-	r.Reset(strings.NewReader(""))
-	clear(r.nodes)
-	r.text, r.nodes = "", r.nodes[:0]
+	r.nodes = slices.Delete(r.nodes, 0, len(r.nodes))
 	jsonReaders.Put(r)
 }
 
 // readValue adds the next value's nodes.
-func (r *jsonReader) readValue(name string) (err error) {
+func (r *jsonReader) readValue(name []byte) (err error) {
 	at, node := len(r.nodes), jsonNode{name: name, kind: r.PeekKind()}
 	r.nodes = append(r.nodes, jsonNode{})
 	if node.kind == '{' || node.kind == '[' {
@@ -78,7 +77,7 @@ func (r *jsonReader) readValue(name string) (err error) {
 
 func (r *jsonReader) readParts(named bool) (count int32, err error) {
 	for _, err = r.ReadToken(); err == nil && r.PeekKind() != '}' && r.PeekKind() != ']'; count++ {
-		var name string
+		var name []byte
 		if named {
 			name, err = r.readScalar()
 		}
@@ -93,17 +92,17 @@ func (r *jsonReader) readParts(named bool) (count int32, err error) {
 }
 
 // readScalar returns a string's value, and anything else as it is written.
-func (r *jsonReader) readScalar() (string, error) {
+func (r *jsonReader) readScalar() ([]byte, error) {
 	written, err := r.ReadValue()
 	end := int(r.InputOffset())
 	switch text := r.text[end-len(written) : end]; {
 	case err != nil || text[0] != '"':
 		return text, err
-	case !strings.Contains(text, `\`):
+	case bytes.IndexByte(text, '\\') < 0:
 		return text[1 : len(text)-1], nil
 	}
 	unquoted, _ := jsontext.AppendUnquote(nil, written) // It fails only on a lone surrogate, which it replaces.
-	return string(unquoted), nil
+	return unquoted, nil
 }
 
 // explainSyntax says what is wrong with the first value of text.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -14,7 +15,7 @@ type jsonValue []jsonNode
 
 type jsonNode struct {
 	// name is set in a member of an object, and text in a string, a number or a literal.
-	name, text string
+	name, text []byte
 	kind       jsontext.Kind
 	// size counts the value's nodes, and count its items or members.
 	size, count int32
@@ -36,7 +37,7 @@ func (v jsonValue) onlyMember() (only jsonValue) {
 		return nil
 	}
 	for member := range v.parts() {
-		if only != nil && only[0].name != member[0].name {
+		if only != nil && !bytes.Equal(only[0].name, member[0].name) {
 			return nil
 		}
 		only = member
@@ -48,7 +49,7 @@ func (v jsonValue) onlyMember() (only jsonValue) {
 func (v jsonValue) plain() any {
 	switch node := &v[0]; node.kind {
 	case '"':
-		return node.text
+		return string(node.text)
 	case '0':
 		return json.Number(node.text)
 	case 't', 'f':
@@ -62,7 +63,7 @@ func (v jsonValue) plain() any {
 	case '{':
 		members := make(map[string]any, node.count)
 		for member := range v.parts() {
-			members[member[0].name] = member.plain()
+			members[string(member[0].name)] = member.plain()
 		}
 		return members
 	}
