@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -117,7 +118,9 @@ func (s *Store) compact(sparse map[uint32]bool) (moved bool, err error) {
 	for _, l := range logs {
 		for _, chunk := range l.chunksIn(sparse) {
 			move, err := l.copyOf(chunk)
-			if err != nil {
+			if _, isDamaged := errors.AsType[*damageError](err); isDamaged {
+				continue // It keeps its own segment. Whoever reads it is told.
+			} else if err != nil {
 				return moved, err
 			}
 			if moves, bytes = append(moves, move), bytes+len(move.body); int64(bytes) >= s.segmentSize/16 {

@@ -163,6 +163,36 @@ func TestSegmentThatCouldNotBeRemovedIsRemovedLater(t *testing.T) {
 	}
 }
 
+func TestADamagedPublishKeepsOnlyItsOwnSegment(t *testing.T) {
+	s, needed := openTwoTopics(t, store.Options{}, 10_000), roaring64.New()
+	for sequence := range uint64(300) {
+		if check(t, s.publish(1, 1)); sequence%10 == 0 {
+			needed.Add(sequence)
+		}
+	}
+	folder := filepath.Join(filepath.Dir(s.options.Path), "journal")
+	segments, err := filepath.Glob(filepath.Join(folder, "*.log"))
+	check(t, err)
+	for _, segment := range segments {
+		data, err := os.ReadFile(segment)
+		check(t, err)
+		if at := bytes.Index(data, s.payload(50)); at >= 0 {
+			data[at-2]++ // The head's last byte.
+			check(t, os.WriteFile(segment, data, 0o600))
+		}
+	}
+	s.Log(1).Keep(needed, 300)
+	check(t, errors.Join(s.Maintain(), s.Maintain()))
+	if left, _ := filepath.Glob(filepath.Join(folder, "*.log")); len(left) > len(segments)/3 {
+		t.Errorf("%d of %d segments are left", len(left), len(segments))
+	}
+	if err := s.Log(1).Read([]uint64{50}, true, nil, nil); err == nil {
+		t.Error("the damaged message was read")
+	}
+	needed.Remove(50)
+	s.expect(1, needed)
+}
+
 // shrinkDatabase has the database grow and then lose nearly all that it holds.
 func (s *twoTopics) shrinkDatabase() {
 	var deletes []store.Op
