@@ -78,11 +78,11 @@ func (s *Store) Maintain() error {
 	s.maintaining.Lock()
 	defer s.maintaining.Unlock()
 	err := s.Health()
-	for moved := true; moved && err == nil; {
+	for changed := true; changed && err == nil; {
 		if err = s.checkpoint(); err != nil || s.isStopping() {
 			return err
 		}
-		moved, err = s.compact(s.sparseSegments(s.checkpointed, false))
+		changed, err = s.compact(s.sparseSegments(s.checkpointed, false))
 	}
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (s *Store) sparseSegments(end journal.Mark, pressed bool) map[uint32]bool {
 		if pressed {
 			limit = pressedShare * float64(min(size, s.segmentSize))
 		}
-		if live += used; id < end.Segment && used > 0 {
+		if live += used; id < end.Segment && used > 0 && !s.damaged[id] {
 			if dead += size - used; float64(used) <= limit {
 				gains[id] = size - used
 			}
@@ -96,8 +96,9 @@ func (s *Store) sparseSegments(end journal.Mark, pressed bool) map[uint32]bool {
 	return chosen
 }
 
-// compact appends the survivors of some segments again, and reports whether it did.
-func (s *Store) compact(sparse map[uint32]bool) (moved bool, err error) {
+// compact appends the survivors of some segments again, and reports whether that
+// changes which to choose next.
+func (s *Store) compact(sparse map[uint32]bool) (changed bool, err error) {
 	if len(sparse) == 0 {
 		return false, nil
 	}
@@ -110,7 +111,7 @@ func (s *Store) compact(sparse map[uint32]bool) (moved bool, err error) {
 		r, err := newRequest(moves)
 		if err == nil && len(moves) > 0 {
 			s.submit(r)
-			err, moved = r.err, moved || r.err == nil
+			err, changed = r.err, changed || r.err == nil
 		}
 		moves, bytes = nil, 0
 		return err
@@ -119,19 +120,20 @@ func (s *Store) compact(sparse map[uint32]bool) (moved bool, err error) {
 		for _, chunk := range l.chunksIn(sparse) {
 			move, err := l.copyOf(chunk)
 			if _, isDamaged := errors.AsType[*damageError](err); isDamaged {
-				continue // It keeps its own segment. Whoever reads it is told.
+				s.damaged[chunk.at.Segment], changed = true, true // Whoever reads it is told.
+				continue
 			} else if err != nil {
-				return moved, err
+				return changed, err
 			}
 			if moves, bytes = append(moves, move), bytes+len(move.body); int64(bytes) >= s.segmentSize/16 {
 				if err := flush(); err != nil {
-					return moved, err
+					return changed, err
 				}
 			}
 		}
 	}
 	err = flush()
-	return moved, err
+	return changed, err
 }
 
 // chunksIn lists the live chunks in some segments. It holds the mutex a block at a time.

@@ -101,7 +101,7 @@ func load(db *bolt.DB, options Options) (s *Store, contents *Contents, err error
 		database: database{path: db.Path(), noSync: options.NoSync, db: db}, log: options.Log, segmentSize: int64(options.SegmentSize),
 		presence: presence{paths: []string{db.Path(), filepath.Join(filepath.Dir(options.Path), journalFolder, lockFile)}},
 		usage:    usage{live: map[uint32]int64{}}, turn: make(chan struct{}, 1),
-		futileAt: -1, ids: map[uint64]bool{}, logs: map[uint64]*Log{}, unsaved: []*changes{newChanges()}, changedLogs: map[*Log]bool{},
+		futileAt: -1, damaged: map[uint32]bool{}, ids: map[uint64]bool{}, logs: map[uint64]*Log{}, unsaved: []*changes{newChanges()}, changedLogs: map[*Log]bool{},
 		changed: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}),
 	}
 	s.stampNow = func() Stamp { return s.stamp }

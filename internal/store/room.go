@@ -8,7 +8,7 @@ func (s *Store) isShortOfRoom() bool {
 	return s.full.Load() || (s.usage.takeFell() && !s.journal.HasRoom())
 }
 
-// makeRoom takes one step to free space on a full disk, and reports whether it freed any.
+// makeRoom takes one step to free space on a full disk, and reports whether another may help.
 // Its errors are those of the commit that failed, or of the next checkpoint.
 func (s *Store) makeRoom() bool {
 	s.maintaining.Lock()
@@ -23,13 +23,16 @@ func (s *Store) makeRoom() bool {
 		end = s.journal.End()
 	}
 	<-s.turn
-	live, copied := s.usage.total(), false
+	live, damaged, copied := s.usage.total(), len(s.damaged), false
 	if len(s.deadSegments(end)) == 0 {
 		if live == s.futileAt {
 			return false
 		}
 		if copied, _ = s.compact(s.sparseSegments(end, true)); !copied {
 			return false
+		}
+		if len(s.damaged) > damaged {
+			return true // The next step chooses other segments.
 		}
 	}
 	err := s.checkpoint()

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -164,33 +166,41 @@ func TestSegmentThatCouldNotBeRemovedIsRemovedLater(t *testing.T) {
 }
 
 func TestADamagedPublishKeepsOnlyItsOwnSegment(t *testing.T) {
-	s, needed := openTwoTopics(t, store.Options{}, 10_000), roaring64.New()
-	for sequence := range uint64(300) {
-		if check(t, s.publish(1, 1)); sequence%10 == 0 {
-			needed.Add(sequence)
+	// The damaged one is alone in its segment, and the others are nearly too full to be copied.
+	const damaged = 25
+	usedAfter := func(damage, full bool) int64 {
+		disk, needed := journaltest.New(), roaring64.BitmapOf(damaged)
+		s := openTwoTopics(t, store.Options{Journal: disk}, 10_000)
+		for sequence := range uint64(1000) {
+			if check(t, s.publish(1, 1)); sequence >= 2*damaged && sequence*11%20 < 11 {
+				needed.Add(sequence)
+			}
 		}
-	}
-	folder := filepath.Join(filepath.Dir(s.options.Path), "journal")
-	segments, err := filepath.Glob(filepath.Join(folder, "*.log"))
-	check(t, err)
-	for _, segment := range segments {
-		data, err := os.ReadFile(segment)
+		files, err := disk.List()
 		check(t, err)
-		if at := bytes.Index(data, s.payload(50)); at >= 0 {
-			data[at-2]++ // The head's last byte.
-			check(t, os.WriteFile(segment, data, 0o600))
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if at := bytes.Index(disk.Bytes(name), s.payload(damaged)); at >= 0 && damage {
+				disk.Bytes(name)[at-2]++ // The head's last byte.
+				break
+			}
+		}
+		if full {
+			disk.Capacity = disk.Used()
+		}
+		s.Log(1).Keep(needed, 1000)
+		check(t, errors.Join(s.Maintain(), s.Maintain()))
+		if err := s.Log(1).Read([]uint64{damaged}, true, nil, nil); (err != nil) != damage {
+			t.Errorf("reading it gave %v", err)
+		}
+		needed.Remove(damaged)
+		s.expect(1, needed)
+		return disk.Used()
+	}
+	for _, full := range []bool{false, true} {
+		if with, without := usedAfter(true, full), usedAfter(false, full); with > without+2*spaceSegment {
+			t.Errorf("full disk %t: the journal has %d bytes with the damage, and %d without", full, with, without)
 		}
 	}
-	s.Log(1).Keep(needed, 300)
-	check(t, errors.Join(s.Maintain(), s.Maintain()))
-	if left, _ := filepath.Glob(filepath.Join(folder, "*.log")); len(left) > len(segments)/3 {
-		t.Errorf("%d of %d segments are left", len(left), len(segments))
-	}
-	if err := s.Log(1).Read([]uint64{50}, true, nil, nil); err == nil {
-		t.Error("the damaged message was read")
-	}
-	needed.Remove(50)
-	s.expect(1, needed)
 }
 
 // shrinkDatabase has the database grow and then lose nearly all that it holds.

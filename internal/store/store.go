@@ -81,7 +81,9 @@ type Store struct {
 	maintaining  sync.Mutex
 	checkpointed journal.Mark
 	// futileAt is how many bytes were live when copying last failed to make room.
-	futileAt       int64
+	futileAt int64
+	// damaged holds the segments that no copying can empty.
+	damaged        map[uint32]bool
 	changed, hurry chan struct{}
 	stop           chan struct{}
 	housekeeper    sync.WaitGroup
