@@ -32,7 +32,7 @@ func speedUpJSON(vm *goja.Runtime, tokens *jsontext.Decoder) {
 
 func (p *jsonParser) parse(call goja.FunctionCall) goja.Value {
 	if len(call.Arguments) == 1 && goja.IsString(call.Arguments[0]) {
-		p.tokens.Reset(bytes.NewBufferString(call.Arguments[0].String()), jsontext.AllowDuplicateNames(true))
+		p.tokens.Reset(bytes.NewBufferString(call.Arguments[0].String()), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 		defer p.tokens.Reset(strings.NewReader(""))
 		if value, err := p.value(); err == nil {
 			if _, err := p.tokens.ReadToken(); errors.Is(err, io.EOF) {
