@@ -49,7 +49,7 @@ func (a *avroSchema) validate(data []byte, encoding spec.Encoding) error {
 func (a *avroSchema) withBinary(data []byte, encoding spec.Encoding, use func([]byte)) error {
 	if encoding == spec.EncodingJSON {
 		w := avroWriters.Get().(*avroWriter)
-		defer avroWriters.Put(w)
+		defer w.recycle()
 		if err := w.payload(a.root, data); err != nil {
 			return err
 		}

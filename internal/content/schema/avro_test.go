@@ -170,13 +170,16 @@ func TestDefaultsCannotInflateAPayload(t *testing.T) {
 	s := compile(t, spec.SchemaAvro, `{"type":"array","items":`+padded+`}`)
 	wantVerdicts(t, s, spec.EncodingJSON, map[string]string{"[" + strings.Repeat("{},", 1000) + "{}]": "with its defaults"})
 
+	// Members that a default's record lacks cost a payload nothing, but count in the definition.
 	var ignored []string
 	for i := range 10_000 {
 		ignored = append(ignored, fmt.Sprintf(`"%d":0`, i))
 	}
 	padded = avroRecord(`{"name":"a","type":{"type":"record","name":"A","fields":[]},"default":{` + strings.Join(ignored, ",") + `}}`)
-	s = compile(t, spec.SchemaAvro, `{"type":"array","items":`+padded+`}`)
-	wantVerdicts(t, s, spec.EncodingJSON, map[string]string{"[" + strings.Repeat("{},", 1000) + "{}]": "more than 1000000 values"})
+	many := "[" + strings.Repeat("{},", 1000) + "{}]"
+	wantVerdicts(t, compile(t, spec.SchemaAvro, `{"type":"array","items":`+padded+`}`), spec.EncodingJSON, map[string]string{many: ""})
+	_, err := schema.Compile(spec.SchemaAvro, `{"type":"record","name":"Top","fields":[{"name":"a","type":{"type":"array","items":`+padded+`},"default":`+many+`}]}`)
+	wantError(t, "a default of such defaults", err, "more than 1000000 values")
 }
 
 // FuzzAvro checks that the library can decode whatever this package accepts.

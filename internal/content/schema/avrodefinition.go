@@ -37,7 +37,7 @@ func compileAvro(definition string) (*avroSchema, error) {
 	if a.root, err = names.link(a.layout.Root(), ""); err != nil {
 		return nil, err
 	}
-	if err := names.checkDefaults(); err != nil {
+	if err := names.encodeDefaults(); err != nil {
 		return nil, err
 	}
 	if a.whole, err = avro.Parse(definition); err != nil {

@@ -3,7 +3,6 @@ package schema
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,31 +16,43 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// avroWriter rewrites Avro's JSON encoding as its binary one. Only the range of
-// an int is left for the binary check.
+// avroWriter rewrites Avro's JSON encoding as its binary one. The range of an int,
+// and the limits on what a default holds, are left for the binary check.
 type avroWriter struct {
 	out    []byte
 	values valueCount
 	// given has a place for each field of the records that are being written.
 	given []jsonValue
-	// inDefault is set while writing a field's default, whose unions have no tags.
+	// inDefault is set for writing the defaults of a definition, whose unions have no tags.
 	inDefault bool
 }
 
 var avroWriters = sync.Pool{New: func() any { return new(avroWriter) }}
 
+func (w *avroWriter) recycle() {
+	if cap(w.out) <= maxPooledBytes {
+		avroWriters.Put(w)
+	}
+}
+
 // payload replaces what was written before.
 func (w *avroWriter) payload(root *avroType, data []byte) error {
-	w.out, w.values = w.out[:0], 0
+	w.out, w.values = slices.Grow(w.out[:0], len(data)), 0
 	return withJSON(data, MaxValues, func(value jsonValue) error { return w.value(root, value, 0) })
 }
 
-func (w *avroWriter) value(t *avroType, value jsonValue, depth int) error {
-	if err := w.values.add(depth); err != nil {
-		return err
-	}
-	if len(w.out) > MaxExpandedBytes {
+// count applies the limits to one more value.
+func (w *avroWriter) count(depth int) error {
+	err := w.values.add(depth)
+	if err == nil && len(w.out) > MaxExpandedBytes {
 		return errTooExpanded
+	}
+	return err
+}
+
+func (w *avroWriter) value(t *avroType, value jsonValue, depth int) error {
+	if err := w.count(depth); err != nil {
+		return err
 	}
 	switch kind := value[0].kind; {
 	case t.Type == avroUnion && w.inDefault:
@@ -81,23 +92,11 @@ func (w *avroWriter) scalar(t *avroType, node *jsonNode) bool {
 		w.out = append(w.out, 1)
 		return t.Type == atype.Boolean
 	case '0':
-		if w.inDefault {
-			return w.number(t, byItsValue(string(node.text)))
-		}
 		return w.number(t, string(node.text))
 	case '"':
 		return w.text(t, node.text)
 	}
 	return false
-}
-
-// byItsValue rewrites a default's number as the library reads it: 1.0 is 1, and 1e999 is infinite.
-func byItsValue(numeral string) string {
-	if integer, whole := integerOf(json.Number(numeral)); whole && integer != 0 { // Zero keeps its sign.
-		return strconv.FormatInt(integer, 10)
-	}
-	float, _ := strconv.ParseFloat(numeral, 64) // Out of range is infinite.
-	return fmt.Sprint(float)
 }
 
 func (w *avroWriter) number(t *avroType, numeral string) bool {
@@ -153,13 +152,11 @@ func (w *avroWriter) sized(raw []byte) {
 }
 
 func (w *avroWriter) taggedBranch(t *avroType, value jsonValue, depth int) error {
-	tag, inner := "", value.onlyMember()
-	if inner != nil {
-		tag = string(inner[0].name)
-	} else if value[0].kind == 'n' {
-		tag, inner = atype.Null, value
+	tag, inner := value.onlyMember()
+	if value[0].kind == 'n' {
+		tag, inner = value[0].text, value // The literal is spelled like its branch.
 	}
-	if at, known := t.index[tag]; known {
+	if at, known := t.index[string(tag)]; known {
 		w.integer(int64(at))
 		return w.value(t.branches[at], inner, depth)
 	}
@@ -172,7 +169,7 @@ func (w *avroWriter) taggedBranch(t *avroType, value jsonValue, depth int) error
 		}
 	}
 	found := value.describe()
-	if tag != "" && value[0].kind != 'n' {
+	if len(tag) > 0 && value[0].kind != 'n' {
 		found = fmt.Sprintf("{%.40q: …}", tag)
 	}
 	return fmt.Errorf("expected %.200s, found %s; Avro's JSON encoding names the branch of a union", strings.Join(forms, " or "), found)
@@ -196,11 +193,13 @@ func (w *avroWriter) record(t *avroType, object jsonValue, depth int) error {
 	w.given = append(w.given, make([]jsonValue, len(t.fields))...)
 	defer func() { w.given = slices.Delete(w.given, base, len(w.given)) }()
 	var unknown [][]byte
-	for member := range object.parts() {
-		if at, known := t.index[string(member[0].name)]; known {
+	for name, member := range object.members() {
+		if at, known := t.index[string(name)]; known {
 			w.given[base+at] = member
+		} else if w.inDefault {
+			w.values++ // It is ignored, but other defaults may have it read any number of times.
 		} else {
-			unknown = append(unknown, member[0].name)
+			unknown = append(unknown, name)
 		}
 	}
 	for at := range t.fields {
@@ -208,45 +207,43 @@ func (w *avroWriter) record(t *avroType, object jsonValue, depth int) error {
 			return inField(t.fields[at].Name, err)
 		}
 	}
-	if len(unknown) > 0 && !w.inDefault {
+	if len(unknown) > 0 {
 		return inField(string(slices.MinFunc(unknown, bytes.Compare)), fmt.Errorf("the record %s has no such field", t.tag))
 	}
-	w.values += valueCount(len(unknown)) // A default may be read any number of times.
 	return nil
 }
 
 // field writes the default if there is no value.
 func (w *avroWriter) field(field *avroField, value jsonValue, depth int) error {
-	if value != nil {
+	switch {
+	case value != nil:
 		return w.value(field.of, value, depth)
-	}
-	if field.byDefault == nil {
+	case field.byDefault == nil:
 		return errors.New("it is missing and has no default")
+	case w.inDefault:
+		return w.value(field.of, field.byDefault.given, depth)
 	}
-	defer func(outer bool) { w.inDefault = outer }(w.inDefault)
-	w.inDefault = true
-	return w.value(field.of, field.byDefault, depth)
+	w.out = append(w.out, field.byDefault.binary...)
+	return w.count(depth)
 }
 
 func (w *avroWriter) items(of *avroType, array jsonValue, depth int) error {
-	if count := array[0].count; count > 0 {
+	if count := array.count(); count > 0 {
 		w.integer(int64(count))
 	}
-	i := 0
-	for item := range array.parts() {
+	for i, item := range array.items() {
 		if err := w.value(of, item, depth+1); err != nil {
 			return inItem(i, err)
 		}
-		i++
 	}
 	w.integer(0)
 	return nil
 }
 
 func (w *avroWriter) entries(of *avroType, object jsonValue, depth int) error {
-	entries := make(map[string]jsonValue, object[0].count)
-	for entry := range object.parts() {
-		entries[string(entry[0].name)] = entry
+	entries := make(map[string]jsonValue, object.count()/2)
+	for key, entry := range object.members() {
+		entries[string(key)] = entry
 	}
 	if len(entries) > 0 {
 		w.integer(int64(len(entries)))

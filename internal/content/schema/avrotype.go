@@ -2,8 +2,6 @@ package schema
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/twmb/avro"
@@ -35,7 +33,7 @@ type avroField struct {
 	*avro.SchemaField
 	of *avroType
 	// byDefault is nil if the field has no default.
-	byDefault jsonValue
+	byDefault *avroDefault
 }
 
 // avroNames holds the named types defined so far, by full name.
@@ -101,28 +99,9 @@ func (names avroNames) linkField(declared *avro.SchemaField, namespace string) (
 	field.SchemaField = declared
 	field.of, err = names.link(&declared.Type, namespace)
 	if text, found := declared.Props[asideDefault].(string); found && err == nil {
-		err = withJSON([]byte(text), MaxValues, func(value jsonValue) error {
-			field.byDefault = slices.Clone(value)
-			return nil
-		})
+		field.byDefault, err = parseDefault(text)
 	}
 	return field, err
-}
-
-// checkDefaults applies the limits of one payload to all the defaults together.
-func (names avroNames) checkDefaults() error {
-	w := avroWriter{inDefault: true}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		for _, field := range names[name].fields {
-			if field.byDefault == nil {
-				continue
-			}
-			if err := w.value(field.of, field.byDefault, 1); err != nil {
-				return fmt.Errorf("the default of %s.%s does not fit: %w", name, field.Name, err)
-			}
-		}
-	}
-	return nil
 }
 
 // fullName always contains a dot, which comes first when there is no namespace.

@@ -27,13 +27,14 @@ func parseJSON(text []byte, maxValues int) (plain any, err error) {
 
 // withJSON reads exactly one value, within the limits. It refers to text, and is valid until use returns.
 func withJSON(text []byte, maxValues int, use func(jsonValue) error) error {
-	if err := checkJSONLimits(text, maxValues); err != nil {
+	nodes, err := measureJSON(text, maxValues)
+	if err != nil {
 		return err
 	}
 	r := jsonReaders.Get().(*jsonReader)
 	defer r.recycle()
-	r.text, r.input = text, *bytes.NewBuffer(text)
-	if r.Reset(&r.input, permissive); r.readValue(nil) != nil {
+	r.text, r.input, r.nodes = text, *bytes.NewBuffer(text), slices.Grow(r.nodes, nodes)
+	if r.Reset(&r.input, permissive); r.readValue() != nil {
 		return explainSyntax(text)
 	}
 	end := int(r.InputOffset())
@@ -56,17 +57,22 @@ type jsonReader struct {
 
 var jsonReaders = sync.Pool{New: func() any { return new(jsonReader) }}
 
+// maxPooledBytes keeps the memory that one large payload needed out of the pools.
+const maxPooledBytes = 64 << 10
+
 func (r *jsonReader) recycle() {
-	r.nodes = slices.Delete(r.nodes, 0, len(r.nodes))
-	jsonReaders.Put(r)
+	if len(r.text) <= maxPooledBytes {
+		r.nodes = slices.Delete(r.nodes, 0, len(r.nodes))
+		jsonReaders.Put(r)
+	}
 }
 
-// readValue adds the next value's nodes.
-func (r *jsonReader) readValue(name []byte) (err error) {
-	at, node := len(r.nodes), jsonNode{name: name, kind: r.PeekKind()}
-	r.nodes = append(r.nodes, jsonNode{})
+// readValue adds the nodes of the next value or name.
+func (r *jsonReader) readValue() (err error) {
+	at, node := len(r.nodes), jsonNode{kind: r.PeekKind()}
+	r.nodes = append(r.nodes, node)
 	if node.kind == '{' || node.kind == '[' {
-		node.count, err = r.readParts(node.kind == '{')
+		err = r.readParts()
 	} else {
 		node.text, err = r.readScalar()
 	}
@@ -75,20 +81,15 @@ func (r *jsonReader) readValue(name []byte) (err error) {
 	return err
 }
 
-func (r *jsonReader) readParts(named bool) (count int32, err error) {
-	for _, err = r.ReadToken(); err == nil && r.PeekKind() != '}' && r.PeekKind() != ']'; count++ {
-		var name []byte
-		if named {
-			name, err = r.readScalar()
-		}
-		if err == nil {
-			err = r.readValue(name)
-		}
+func (r *jsonReader) readParts() error {
+	_, err := r.ReadToken()
+	for err == nil && r.PeekKind() != '}' && r.PeekKind() != ']' {
+		err = r.readValue()
 	}
 	if err == nil {
 		_, err = r.ReadToken()
 	}
-	return count, err
+	return err
 }
 
 // readScalar returns a string's value, and anything else as it is written.
@@ -120,16 +121,16 @@ func place(text []byte, offset int) string {
 	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column)
 }
 
-// checkJSONLimits measures text before any parser allocates for it. It leaves
-// syntax to the parser.
-func checkJSONLimits(text []byte, maxValues int) error {
+// measureJSON applies the limits before any parser allocates, and returns how many values
+// and names to expect. It leaves syntax to the parser.
+func measureJSON(text []byte, maxValues int) (nodes int, err error) {
 	if !utf8.Valid(text) {
-		return errors.New("it is not UTF-8 text")
+		return 0, errors.New("it is not UTF-8 text")
 	}
 	if bytes.HasPrefix(text, []byte("\ufeff")) {
-		return errors.New("it starts with a byte order mark, which subscribers' JSON parsers would refuse")
+		return 0, errors.New("it starts with a byte order mark, which subscribers' JSON parsers would refuse")
 	}
-	depth, values := 0, 1
+	depth, values, names := 0, 1, 0
 	for at := 0; at < len(text); at++ {
 		switch c := text[at]; {
 		case c == '"':
@@ -141,22 +142,24 @@ func checkJSONLimits(text []byte, maxValues int) error {
 			depth--
 		case c == ',':
 			values++
+		case c == ':':
+			names++
 		case '0' <= c && c <= '9':
 			length, ok := measureNumber(text[at:])
 			if !ok {
-				return fmt.Errorf("%s: a number may have at most %d characters, and %d digits in its exponent",
+				return 0, fmt.Errorf("%s: a number may have at most %d characters, and %d digits in its exponent",
 					place(text, at), MaxNumberLength, MaxExponentDigits)
 			}
 			at += length - 1
 		}
 		if depth > MaxDepth {
-			return errTooDeep
+			return 0, errTooDeep
 		}
 		if values > maxValues {
-			return fmt.Errorf("it holds more than %d values", maxValues)
+			return 0, fmt.Errorf("it holds more than %d values", maxValues)
 		}
 	}
-	return nil
+	return values + min(names, values), nil
 }
 
 // closingQuote returns where the string that opens at an index ends, or the length of text.

@@ -16,7 +16,7 @@ func FuzzParseJSONAgreesWithTheStandardLibrary(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if checkJSONLimits(text, MaxValues) != nil {
+		if _, err := measureJSON(text, MaxValues); err != nil {
 			return
 		}
 		given := bytes.Clone(text)
@@ -37,7 +37,7 @@ func TestLimitsIgnoreWhatIsInStrings(t *testing.T) {
 	for text, fits := range map[string]bool{
 		`["a,b,c"]`: true, `["\",,,"]`: true, `["\\\",,,"]`: true, `[",,,`: true, `["\\",1]`: false, `["",1]`: false,
 	} {
-		if err := checkJSONLimits([]byte(text), 2); (err == nil) != fits {
+		if _, err := measureJSON([]byte(text), 2); (err == nil) != fits {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

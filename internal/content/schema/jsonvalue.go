@@ -13,36 +13,65 @@ import (
 // It costs far less to build than maps and slices do.
 type jsonValue []jsonNode
 
+// jsonNode starts a value, or is the name before a member's value.
 type jsonNode struct {
-	// name is set in a member of an object, and text in a string, a number or a literal.
-	name, text []byte
-	kind       jsontext.Kind
-	// size counts the value's nodes, and count its items or members.
-	size, count int32
+	// text is set in a name, a string, a number or a literal.
+	text []byte
+	// size counts the value's nodes.
+	size int32
+	kind jsontext.Kind
 }
 
-// parts yields the items of an array, or the members of an object. Of members with
-// the same name, the last counts.
-func (v jsonValue) parts() iter.Seq[jsonValue] {
-	return func(yield func(jsonValue) bool) {
-		for rest := v[1:]; len(rest) > 0 && yield(rest[:rest[0].size]); {
-			rest = rest[rest[0].size:]
+// cut splits a list of values after the first.
+func cut(values jsonValue) (first, rest jsonValue) {
+	return values[:values[0].size], values[values[0].size:]
+}
+
+// items yields those of an array with their indexes.
+func (v jsonValue) items() iter.Seq2[int, jsonValue] {
+	return func(yield func(int, jsonValue) bool) {
+		var item jsonValue
+		for i, rest := 0, v[1:]; len(rest) > 0; i++ {
+			if item, rest = cut(rest); !yield(i, item) {
+				return
+			}
 		}
 	}
 }
 
-// onlyMember returns the member of an object that has just one name, or nil.
-func (v jsonValue) onlyMember() (only jsonValue) {
+// members yields those of an object. Of several with one name, the last counts.
+func (v jsonValue) members() iter.Seq2[[]byte, jsonValue] {
+	return func(yield func([]byte, jsonValue) bool) {
+		var value jsonValue
+		for rest := v[1:]; len(rest) > 0; {
+			name := rest[0].text
+			if value, rest = cut(rest[1:]); !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// count returns how many items an array has, or twice the members of an object.
+func (v jsonValue) count() (count int) {
+	for range v.items() {
+		count++
+	}
+	return count
+}
+
+// onlyMember returns the member of an object that has just one name. Otherwise value is nil.
+func (v jsonValue) onlyMember() (name []byte, value jsonValue) {
 	if v[0].kind != '{' {
-		return nil
+		return nil, nil
 	}
-	for member := range v.parts() {
-		if only != nil && !bytes.Equal(only[0].name, member[0].name) {
-			return nil
+	for next, member := range v.members() {
+		if value != nil && !bytes.Equal(name, next) {
+			return nil, nil
 		}
-		only = member
+		name, value = next, member
 	}
-	return only
+	return name, value
 }
 
 // plain returns what encoding/json would, with numbers as their text.
@@ -55,15 +84,15 @@ func (v jsonValue) plain() any {
 	case 't', 'f':
 		return node.kind == 't'
 	case '[':
-		items := make([]any, 0, node.count)
-		for item := range v.parts() {
+		items := make([]any, 0, v.count())
+		for _, item := range v.items() {
 			items = append(items, item.plain())
 		}
 		return items
 	case '{':
-		members := make(map[string]any, node.count)
-		for member := range v.parts() {
-			members[string(member[0].name)] = member.plain()
+		members := make(map[string]any, v.count()/2)
+		for name, member := range v.members() {
+			members[string(name)] = member.plain()
 		}
 		return members
 	}

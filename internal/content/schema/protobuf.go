@@ -106,7 +106,7 @@ func (p *protobufSchema) parse(data []byte, encoding spec.Encoding) (protoreflec
 		}
 		return message, nil
 	}
-	if err := checkJSONLimits(data, MaxValues); err != nil {
+	if _, err := measureJSON(data, MaxValues); err != nil {
 		return nil, err
 	}
 	if err := protojson.Unmarshal(data, message); err != nil {
