@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 )
@@ -55,30 +53,6 @@ func (s *session) cpuPerMessage() {
 	grpc := over("gRPC", plainOf(batches.bytes), overGRPC)
 	s.atMost("native REST ÷ gRPC", over("native REST", plainOf(batches.bytes), overNativeREST)/grpc, 2, "×")
 	s.atMost("an Avro schema ÷ none", over("gRPC with an Avro schema", withSchema, overGRPC)/grpc, 2, "×")
-}
-
-func javaScript(function, code string) []*pubsubpb.MessageTransform {
-	return []*pubsubpb.MessageTransform{{
-		Transform: &pubsubpb.MessageTransform_JavascriptUdf{JavascriptUdf: &pubsubpb.JavaScriptUDF{FunctionName: function, Code: code}},
-	}}
-}
-
-// transformTime measures one publisher's batches. Many short fields cost a function more than orders' long note.
-func (s *session) transformTime() {
-	const rewrite = `const order = JSON.parse(message.data); delete order.customer; message.data = JSON.stringify(order)`
-	of := func(body, payload string) float64 {
-		connect := func(p *process) *googleClient {
-			return p.orders(&pubsubpb.Topic{MessageTransforms: javaScript("change", "function change(message) {"+body+"; return message; }")})
-		}
-		return s.onEmulator(connect, func(c *googleClient) float64 {
-			c.payload = []byte(cmp.Or(payload, string(c.payload)))
-			return 1000 * typicalTime(s.span, func() { c.publish(0, batches.batch) }) / float64(batches.batch)
-		})
-	}
-	s.recordAtMost("a message, setting an attribute", of(`message.attributes.bytes = "" + message.data.length`, ""), 34, "µs")
-	s.recordAtMost("a message, rewriting its JSON", of(rewrite, ""), 34, "µs")
-	items := strings.Repeat(`,{"sku":"A-1001","name":"green tea","count":2,"price":12.5,"gift":false}`, 14)
-	s.recordAtMost("a message, rewriting JSON of 72 fields", of(rewrite, `{"customer":"customer-7","items":[`+items[1:]+`]}`), 34, "µs")
 }
 
 // flowBesidePlain holds a flow to half the plain one. Its subscription gets one

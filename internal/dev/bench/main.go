@@ -48,7 +48,7 @@ func run() error {
 	flag.DurationVar(&s.span, "span", 1200*time.Millisecond, "how long each time-boxed load runs")
 	flag.BoolVar(&s.quick, "quick", false, "leave out every peer but the two relays")
 	flag.StringVar(&s.profiles, "profiles", "", "a folder, by its absolute path, for CPU and heap profiles of each emulator and transform worker")
-	against := flag.String("against", "", "another build of the emulator, by its absolute path: compare the shapes that -only names (default batch) with it")
+	against := flag.String("against", "", "another build of the emulator, by its absolute path: compare the shapes and transforms that -only names (default batch) with it")
 	peer := flag.String("serve", "", "be this peer; the benchmark passes it to itself")
 	flag.Parse()
 

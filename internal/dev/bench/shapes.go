@@ -90,20 +90,3 @@ func latencyTargets(s *session, sh shape, r results) {
 	with("exactly-once", object{"enableExactlyOnceDelivery": true})
 	with("a limit on attempts", object{"maxDeliveryAttempt": 5})
 }
-
-// comparisons are the shapes on this tree's emulator and on another build.
-func comparisons(other string) (all []figure) {
-	for _, sh := range shapes() {
-		all = append(all, figure{"shapes", sh.name, 3, func(s *session) {
-			of := func(name, binary string) measurement {
-				return measurement{name, func() float64 { return sh.on(s, s.startBinary(binary, s.newFolder()), nil) }}
-			}
-			above, below := of("this tree", s.emulator), of("the other build", other)
-			if sh.unit != rate { // Less is better.
-				above, below = below, above
-			}
-			s.surelyAtLeast(above.name+" ÷ "+below.name, s.compare(sh.unit, above, below), 0.95)
-		}})
-	}
-	return all
-}

@@ -1,0 +1,24 @@
+package main
+
+// comparisons are the shapes and the transforms, on this tree's emulator and on another build.
+func comparisons(other string) (all []figure) {
+	add := func(group, name, unit string, on func(*session, *process) float64) {
+		all = append(all, figure{group, name, 3, func(s *session) {
+			of := func(name, binary string) measurement {
+				return measurement{name, func() float64 { return on(s, s.startBinary(binary, s.newFolder())) }}
+			}
+			above, below := of("this tree", s.emulator), of("the other build", other)
+			if unit != rate { // Less is better.
+				above, below = below, above
+			}
+			s.surelyAtLeast(above.name+" ÷ "+below.name, s.compare(unit, above, below), 0.95)
+		}})
+	}
+	for _, sh := range shapes() {
+		add("shapes", sh.name, sh.unit, func(s *session, p *process) float64 { return sh.on(s, p, nil) })
+	}
+	for _, l := range transformLoads() {
+		add("transform", l.name, "µs", l.on)
+	}
+	return all
+}
