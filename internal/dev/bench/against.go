@@ -3,7 +3,7 @@ package main
 // comparisons are the shapes and the transforms, on this tree's emulator and on another build.
 func comparisons(other string) (all []figure) {
 	add := func(group, name, unit string, on func(*session, *process) float64) {
-		all = append(all, figure{group, name, 3, func(s *session) {
+		all = append(all, figure{group, name, manyPairs, func(s *session) {
 			of := func(name, binary string) measurement {
 				return measurement{name, func() float64 { return on(s, s.startBinary(binary, s.newFolder())) }}
 			}
@@ -11,7 +11,8 @@ func comparisons(other string) (all []figure) {
 			if unit != rate { // Less is better.
 				above, below = below, above
 			}
-			s.surelyAtLeast(above.name+" ÷ "+below.name, s.compare(unit, above, below), 0.95)
+			s.inTurns(unit, above, below)
+			s.ratioAtLeast(above.name, below.name, 0.95)
 		}})
 	}
 	for _, sh := range shapes() {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -61,23 +60,43 @@ func TestAVerdictIsOnTheMedianOfAllRounds(t *testing.T) {
 	}
 }
 
-func TestAComparisonGivesAVerdictOnlyWhenItsIntervalDoes(t *testing.T) {
+func TestARatioHasAVerdictOnlyWhenItsIntervalDoes(t *testing.T) {
+	const unsure = "UNSURE: take more -rounds"
 	for _, c := range []struct {
-		subject []float64 // beside a baseline of 100
-		want    estimate
-		verdict string
+		subject                 []float64 // beside a baseline of 100
+		result, atLeast, atMost string
 	}{
-		{[]float64{99, 101}, estimate{1.000, 0.995, 1.005}, "met"},
-		{[]float64{89, 91}, estimate{0.900, 0.895, 0.905}, "MISSED"},
-		{[]float64{80, 125}, estimate{1.000, 0.898, 1.113}, "UNSURE: take more -rounds"},
+		{slices.Repeat([]float64{98, 102}, 10), "1.00× (0.99 to 1.01)", "met", "MISSED"},
+		{slices.Repeat([]float64{88, 92}, 10), "0.90× (0.89 to 0.91)", "MISSED", "met"},
+		{slices.Repeat([]float64{80, 125}, 10), "1.00× (0.90 to 1.11)", unsure, unsure},
+		{[]float64{98, 102}, "1.00× (0.78 to 1.29)", unsure, unsure},
+		{[]float64{200}, "2.00× (0.00 to +Inf)", unsure, unsure},
 	} {
-		got := ratioOfPairs(slices.Repeat(c.subject, pairsARound/2), slices.Repeat([]float64{100}, pairsARound))
-		if max(math.Abs(got.value-c.want.value), math.Abs(got.low-c.want.low), math.Abs(got.high-c.want.high)) > 0.001 {
-			t.Errorf("%v gives %+v, want %+v", c.subject, got, c.want)
+		s := &session{figure: "batch"}
+		for _, sample := range c.subject {
+			s.inTurns(rate, measurement{"new", func() float64 { return sample }}, measurement{"old", func() float64 { return 100 }})
 		}
-		var s session
-		if s.surelyAtLeast("ratio", got, 0.95); !strings.HasSuffix(s.report.targets[0].cells, "\t"+c.verdict) {
-			t.Errorf("%v is reported as %q, want the verdict %q", c.subject, s.report.targets[0].cells, c.verdict)
+		for want, judge := range map[string]func(string, string, float64){
+			"at least 0.95×\t" + c.atLeast: s.ratioAtLeast, "at most 0.95×\t" + c.atMost: s.ratioAtMost,
+		} {
+			judge("new", "old", 0.95)
+			if want := (table{{"batch: new ÷ old", c.result + "\t" + want}}); !slices.Equal(s.report.targets, want) {
+				t.Errorf("%v is reported as %q, want %q", c.subject, s.report.targets, want)
+			}
 		}
+	}
+}
+
+func TestEachSideOfAPairGoesFirstInTurn(t *testing.T) {
+	var s session
+	var order string
+	noting := func(name string) measurement {
+		return measurement{name, func() float64 { order += name; return 1 }}
+	}
+	for range 3 {
+		s.inTurns(rate, noting("a"), noting("b"))
+	}
+	if order != "abbaab" {
+		t.Errorf("the order is %s, want abbaab", order)
 	}
 }

@@ -34,38 +34,46 @@ func (s *session) onEmulator(connect func(*process) *googleClient, measure func(
 	return measure(c)
 }
 
+// measuring is onEmulator, to be run later.
+func (s *session) measuring(name string, connect func(*process) *googleClient, measure func(*googleClient) float64) measurement {
+	return measurement{name, func() float64 { return s.onEmulator(connect, measure) }}
+}
+
 func plainOf(bytes int) func(*process) *googleClient {
 	return func(p *process) *googleClient { return p.plain(bytes) }
 }
 
 // cpuPerMessage is the emulator's processor time for publishing in batches.
 func (s *session) cpuPerMessage() {
-	over := func(name string, connect func(*process) *googleClient, protocol protocol) float64 {
-		return s.record(name, s.onEmulator(connect, func(c *googleClient) float64 {
+	over := func(name string, connect func(*process) *googleClient, protocol protocol) measurement {
+		return s.measuring(name, connect, func(c *googleClient) float64 {
 			var published int
 			return 1e6 * c.cpuSeconds(func() { published = batches.publishFor(protocol(c), s.span) }) / float64(published)
-		}), "µs a message")
+		})
 	}
 	withSchema := func(p *process) *googleClient {
 		p.call(http.MethodPost, googleAPI+"/schemas?schemaId=order", object{"type": "AVRO", "definition": orderSchema})
 		return p.orders(&pubsubpb.Topic{SchemaSettings: &pubsubpb.SchemaSettings{Schema: "projects/" + project + "/schemas/order", Encoding: pubsubpb.Encoding_JSON}})
 	}
-	grpc := over("gRPC", plainOf(batches.bytes), overGRPC)
-	s.atMost("native REST ÷ gRPC", over("native REST", plainOf(batches.bytes), overNativeREST)/grpc, 2, "×")
-	s.atMost("an Avro schema ÷ none", over("gRPC with an Avro schema", withSchema, overGRPC)/grpc, 2, "×")
+	rest, grpc := over("native REST", plainOf(batches.bytes), overNativeREST), over("gRPC", plainOf(batches.bytes), overGRPC)
+	avro := over("gRPC with an Avro schema", withSchema, overGRPC)
+	s.inTurns("µs a message", rest, grpc, avro)
+	s.ratioAtMost(rest.name, grpc.name, 2)
+	s.ratioAtMost(avro.name, grpc.name, 2)
 }
 
 // flowBesidePlain holds a flow to half the plain one. Its subscription gets one
 // message in every oneIn.
 func (s *session) flowBesidePlain(name string, oneIn int, settings *pubsubpb.Subscription, decorate func(*pubsubpb.PubsubMessage, int, int)) {
-	plain := s.record("plain", s.onEmulator(plainOf(batches.bytes), func(c *googleClient) float64 { return batches.flow(c, s.span) }), rate)
-	special := s.record(name, s.onEmulator(func(p *process) *googleClient {
+	plain := s.measuring("plain", plainOf(batches.bytes), func(c *googleClient) float64 { return batches.flow(c, s.span) })
+	special := s.measuring(name, func(p *process) *googleClient {
 		return p.google(project, "special", batches.bytes).withTopic(&pubsubpb.Topic{}).withSubscription(settings)
 	}, func(c *googleClient) float64 {
 		c.decorate = decorate
 		return batches.flowOfOneIn(oneIn, c, s.span)
-	}), rate)
-	s.atLeast(name+" ÷ plain", special/plain, 0.5, "×")
+	})
+	s.inTurns(rate, special, plain)
+	s.ratioAtLeast(special.name, plain.name, 0.5)
 }
 
 func (s *session) orderedFlow() {
@@ -85,14 +93,15 @@ func (s *session) filteredFlow() {
 }
 
 func (s *session) fanOut() {
-	to := func(subscriptions int) float64 {
-		return s.onEmulator(plainOf(batches.bytes), func(c *googleClient) float64 {
+	to := func(name string, subscriptions int) measurement {
+		return s.measuring(name, plainOf(batches.bytes), func(c *googleClient) float64 {
 			c.addSubscriptions(subscriptions-1, nil)
 			return batches.publishRate(c, s.span)
 		})
 	}
-	one := s.record("publishing to 1 subscription", to(1), rate)
-	s.atLeast("100 subscriptions ÷ 1", s.record("publishing to 100 subscriptions", to(100), rate)/one, 0.5, "×")
+	many, one := to("publishing to 100 subscriptions", 100), to("to one", 1)
+	s.inTurns(rate, many, one)
+	s.ratioAtLeast(many.name, one.name, 0.5)
 }
 
 func (s *session) emptyStart() {

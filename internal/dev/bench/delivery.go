@@ -34,13 +34,16 @@ func (s *session) pushDelivery() {
 	receiver := s.startPeer(peerEndpoint)
 	defer receiver.discard()
 	for _, b := range []backlog{{20_000, 100}, {1000, 100_000}} {
-		pushed := s.record(b.String(), s.deliver(b, pushTo(receiver, "wrapped")), rate)
-		payload, began := randomPayload(b.bytes), time.Now()
-		shareCount(connections, b.messages, func(int) {
-			receiver.call(http.MethodPost, "/", object{"message": object{"data": payload}})
-		})
-		posted := s.record(b.String()+", a plain Go client on 32 connections", perSecond(b.messages, began), rate)
-		s.atLeast(b.String()+" ÷ a plain client", pushed/posted, 0.5, "×")
+		pushed := measurement{b.String(), func() float64 { return s.deliver(b, pushTo(receiver, "wrapped")) }}
+		posted := measurement{fmt.Sprintf("a plain Go client's %d", b.messages), func() float64 {
+			payload, began := randomPayload(b.bytes), time.Now()
+			shareCount(connections, b.messages, func(int) {
+				receiver.call(http.MethodPost, "/", object{"message": object{"data": payload}})
+			})
+			return perSecond(b.messages, began)
+		}}
+		s.inTurns(rate, pushed, posted)
+		s.ratioAtLeast(pushed.name, posted.name, 0.5)
 	}
 }
 

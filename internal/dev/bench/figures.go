@@ -18,14 +18,14 @@ type figure struct {
 func figures() []figure {
 	var all []figure
 	for _, sh := range shapes() {
-		all = append(all, figure{"shapes", sh.name, 3, sh.besidePeers})
+		all = append(all, figure{"shapes", sh.name, fewPairs, sh.besidePeers})
 	}
 	return append(all, []figure{
-		{"costs", "cpu", 3, (*session).cpuPerMessage},
+		{"costs", "cpu", fewPairs, (*session).cpuPerMessage},
 		{"costs", "transform", 3, (*session).transformTime},
-		{"costs", "ordering", 3, (*session).orderedFlow},
-		{"costs", "filter", 3, (*session).filteredFlow},
-		{"costs", "fanout", 3, (*session).fanOut},
+		{"costs", "ordering", 5, (*session).orderedFlow},
+		{"costs", "filter", 5, (*session).filteredFlow},
+		{"costs", "fanout", 5, (*session).fanOut},
 		{"costs", "start", 3, (*session).emptyStart},
 		{"scale", "dead-letter", 3, (*session).deadLetterGrowth},
 		{"scale", "label", 1, (*session).labelEdit},
@@ -48,7 +48,7 @@ func figures() []figure {
 		{"interfaces", "google-rest", 1, roundTrips(overGoogleREST)},
 		{"interfaces", "rocketmq", 1, roundTrips(overRocketMQ)},
 		{"interfaces", "smq", 1, (*session).smqTimes},
-		{"interfaces", "push", 1, (*session).pushDelivery},
+		{"interfaces", "push", fewPairs, (*session).pushDelivery},
 		{"interfaces", "files", 1, (*session).fileDelivery},
 		{"interfaces", "tables", 1, (*session).tableDelivery},
 		{"interfaces", "cli", 1, (*session).commandTimes},

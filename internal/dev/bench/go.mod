@@ -25,6 +25,7 @@ require google.golang.org/genproto/googleapis/rpc v0.0.0-20261012220534-4341edf3
 require (
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
+	gonum.org/v1/gonum v0.17.0
 	google.golang.org/protobuf v1.36.12
 )
 

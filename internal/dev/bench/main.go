@@ -44,7 +44,7 @@ func main() {
 func run() error {
 	s := &session{}
 	only := flag.String("only", "", "the groups and figures to measure, with commas:\n"+catalog(figures()))
-	rounds := flag.Int("rounds", 0, "how many runs each median is taken from (default 3, or 1 for a long figure); a comparison takes 20 pairs a round")
+	rounds := flag.Int("rounds", 0, "how often each figure is measured (default 10 for most ratios, 60 with -against, and 1 for a long figure)")
 	flag.DurationVar(&s.span, "span", 1200*time.Millisecond, "how long each time-boxed load runs")
 	flag.BoolVar(&s.quick, "quick", false, "leave out every peer but the two relays")
 	flag.StringVar(&s.profiles, "profiles", "", "a folder, by its absolute path, for CPU and heap profiles of each emulator and transform worker")

@@ -33,6 +33,8 @@ func (t *table) set(name, cells string) {
 
 func (s *session) qualified(name string) string { return s.figure + ": " + name }
 
+func (s *session) samples(name string) []float64 { return s.report.samples[s.qualified(name)] }
+
 // record adds a sample, and returns the median of those with its name.
 func (s *session) record(name string, value float64, unit string) float64 {
 	name, r := s.qualified(name), &s.report
@@ -59,13 +61,23 @@ func (s *session) atMost(name string, value, target float64, unit string) {
 	s.target(name, number(value)+unit, fmt.Sprintf("at most %g%s", target, unit), verdict(value <= target))
 }
 
-// surelyAtLeast gives a verdict only if the whole interval is on one side of the target.
-func (s *session) surelyAtLeast(name string, ratio estimate, target float64) {
-	outcome := verdict(ratio.low >= target)
-	if ratio.low < target && ratio.high >= target {
+// ratioAtLeast and ratioAtMost judge two measurements that have run in turns.
+func (s *session) ratioAtLeast(above, below string, target float64) {
+	s.judgeRatio(above, below, fmt.Sprintf("at least %g×", target), func(ratio float64) bool { return ratio >= target })
+}
+
+func (s *session) ratioAtMost(above, below string, target float64) {
+	s.judgeRatio(above, below, fmt.Sprintf("at most %g×", target), func(ratio float64) bool { return ratio <= target })
+}
+
+// judgeRatio gives a verdict only if the whole interval is on one side of the target.
+func (s *session) judgeRatio(above, below, target string, meets func(float64) bool) {
+	ratio := ratioOfPairs(s.samples(above), s.samples(below))
+	outcome := verdict(meets(ratio.low))
+	if meets(ratio.low) != meets(ratio.high) {
 		outcome = "UNSURE: take more -rounds"
 	}
-	s.target(name, fmt.Sprintf("%.2f× (%.2f to %.2f)", ratio.value, ratio.low, ratio.high), fmt.Sprintf("at least %g×", target), outcome)
+	s.target(above+" ÷ "+below, fmt.Sprintf("%.2f× (%.2f to %.2f)", ratio.value, ratio.low, ratio.high), target, outcome)
 }
 
 func (s *session) target(name, result, target, outcome string) {

@@ -3,6 +3,9 @@ package main
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 func median(samples []float64) float64 {
@@ -10,45 +13,39 @@ func median(samples []float64) float64 {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-// A pair's ratio varies by about 11%, so one round of these many pairs places a
-// ratio within 5%, and three rounds within 3%.
-const pairsARound = 20
+// A pair's ratio varies by about 11%, so these many pairs place a ratio within 8%, 5% and 3%.
+const fewPairs, somePairs, manyPairs = 10, 20, 60
 
 type measurement struct {
 	name string
 	run  func() float64
 }
 
-// compare estimates a ratio that is too near to 1 for a median of a few runs to
-// show. It runs the two back to back many times, each going first in turn, and
-// counts the pairs of earlier rounds too.
-func (s *session) compare(unit string, subject, baseline measurement) estimate {
-	pair := []measurement{subject, baseline}
-	for range pairsARound {
-		for _, m := range pair {
-			s.record(m.name, m.run(), unit)
-		}
-		slices.Reverse(pair)
+// inTurns runs each measurement once, back to back, so that a slow spell of the machine
+// falls on all alike. Every other time it starts from the last.
+func (s *session) inTurns(unit string, all ...measurement) {
+	order := slices.All(all)
+	if len(s.samples(all[0].name))%2 == 1 {
+		order = slices.Backward(all)
 	}
-	return ratioOfPairs(s.report.samples[s.qualified(subject.name)], s.report.samples[s.qualified(baseline.name)])
+	for _, m := range order {
+		s.record(m.name, m.run(), unit)
+	}
 }
 
 // estimate is a value with its 95% confidence interval.
 type estimate struct{ value, low, high float64 }
 
-// ratioOfPairs returns the geometric mean of the pairs' ratios.
+// ratioOfPairs returns the geometric mean of the pairs' ratios. One pair bounds nothing.
 func ratioOfPairs(subjects, baselines []float64) estimate {
-	// Student's t for one round of pairs; with more, it errs on the wide side.
-	const t = 2.093
-	n := float64(len(subjects))
-	var mean, squares float64
-	for i := range subjects {
-		mean += math.Log(subjects[i]/baselines[i]) / n
+	logs := make([]float64, len(subjects))
+	for i := range logs {
+		logs[i] = math.Log(subjects[i] / baselines[i])
 	}
-	for i := range subjects {
-		deviation := math.Log(subjects[i]/baselines[i]) - mean
-		squares += deviation * deviation
+	mean, deviation := stat.MeanStdDev(logs, nil)
+	margin := math.Inf(1)
+	if n := float64(len(logs)); n > 1 {
+		margin = distuv.StudentsT{Sigma: stat.StdErr(deviation, n), Nu: n - 1}.Quantile(0.975)
 	}
-	margin := t * math.Sqrt(squares/(n-1)/n)
 	return estimate{value: math.Exp(mean), low: math.Exp(mean - margin), high: math.Exp(mean + margin)}
 }

@@ -109,5 +109,9 @@ func (s *session) idleSubscriptions() {
 			return batches.flow(c, s.span/2)
 		}}
 	}
-	s.surelyAtLeast("flow beside them ÷ flow alone", s.compare(rate, flowFrom("flow beside them", crowded.dir), flowFrom("flow alone", s.newFolder())), 0.9)
+	beside, alone := flowFrom("flow beside them", crowded.dir), flowFrom("flow alone", s.newFolder())
+	for range somePairs {
+		s.inTurns(rate, beside, alone)
+	}
+	s.ratioAtLeast(beside.name, alone.name, 0.9)
 }

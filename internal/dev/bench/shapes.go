@@ -1,6 +1,9 @@
 package main
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // shape is a load that runs alike on the emulator and on each peer.
 type shape struct {
@@ -8,22 +11,42 @@ type shape struct {
 	traffic traffic
 	load    func(traffic, client, time.Duration) float64
 	unit    string
-	// targets measures whatever else the shape is held to, and gives its verdicts.
-	targets func(*session, shape, results)
+	targets []ratioTarget
 }
 
-// results are a shape's medians on the servers that every run measures.
-type results struct{ emulator, ephemeral, durableRelay, relay float64 }
+// ratioTarget is the least that one server's rate may be of another's, or the most for a time.
+type ratioTarget struct {
+	above, below string
+	ratio        float64
+}
+
+// The ways in which the emulator runs beside its peers.
+const (
+	byDefault       = "emulator"
+	ephemeral       = "--ephemeral"
+	exactlyOnce     = "exactly-once"
+	limitedAttempts = "a limit on attempts"
+)
 
 func shapes() []shape {
+	rates := func(more ...ratioTarget) []ratioTarget {
+		return append([]ratioTarget{{byDefault, peerDurableRelay, 0.85}, {ephemeral, peerRelay, 0.75}}, more...)
+	}
 	return []shape{
-		{"batch", batches, traffic.flow, rate, batchTargets},
-		{"batch-100b", traffic{4, 100, 100}, traffic.flow, rate, batchTargets},
-		{"single", oneAtATime, traffic.flow, rate, rateTargets},
-		{"single-16", traffic{16, 1, 1024}, traffic.flow, rate, rateTargets},
-		{"megabyte", traffic{4, 1, 1_000_000}, traffic.flow, rate, rateTargets},
-		{"pull-one", batches, traffic.pullOneByOne, rate, rateTargets},
-		{"latency", oneAtATime, traffic.latency, "µs", latencyTargets},
+		{"batch", batches, traffic.flow, rate, rates(ratioTarget{byDefault, peerJetStream, 2.5})},
+		{"batch-100b", traffic{4, 100, 100}, traffic.flow, rate, rates(ratioTarget{byDefault, peerJetStream, 2.5})},
+		{"single", oneAtATime, traffic.flow, rate, rates(ratioTarget{byDefault, peerJetStreamSync, 1})},
+		{"single-16", traffic{16, 1, 1024}, traffic.flow, rate, rates()},
+		{"megabyte", traffic{4, 1, 1_000_000}, traffic.flow, rate, rates()},
+		{"pull-one", batches, traffic.pullOneByOne, rate, rates()},
+		{"latency", oneAtATime, traffic.latency, "µs", []ratioTarget{
+			{byDefault, peerDurableRelay, 1.2},
+			{byDefault, peerJetStreamSync, 1},
+			{exactlyOnce, byDefault, 1.3},
+			{limitedAttempts, byDefault, 1.3},
+			{exactlyOnce, peerLeasingRelay, 1.2},
+			{limitedAttempts, peerLeasingRelay, 1.2},
+		}},
 	}
 }
 
@@ -42,51 +65,49 @@ func (sh shape) with(s *session, c client) float64 {
 	return sh.load(sh.traffic, c, s.span)
 }
 
-func (sh shape) onJetStream(s *session, peer string) float64 {
-	p := s.startPeer(peer)
-	defer p.discard()
-	return s.record(peer, sh.with(s, p.nats(sh.traffic.bytes)), sh.unit)
+func (sh shape) onServer(s *session, name string) float64 {
+	switch name {
+	case byDefault:
+		return sh.on(s, s.startEmulator(), nil)
+	case ephemeral:
+		return sh.on(s, s.startEmulator("--ephemeral"), nil)
+	case exactlyOnce:
+		return sh.on(s, s.startEmulator(), object{"enableExactlyOnceDelivery": true})
+	case limitedAttempts:
+		return sh.on(s, s.startEmulator(), object{"maxDeliveryAttempt": 5})
+	case peerJetStream, peerJetStreamSync:
+		p := s.startPeer(name)
+		defer p.discard()
+		return sh.with(s, p.nats(sh.traffic.bytes))
+	}
+	return sh.on(s, s.startPeer(name), nil)
 }
 
-// besidePeers has the servers take turns, so that a slow spell of the machine
-// falls on all alike.
+// besidePeers measures one round.
 func (sh shape) besidePeers(s *session) {
-	on := func(name string, p *process) float64 { return s.record(name, sh.on(s, p, nil), sh.unit) }
-	sh.targets(s, sh, results{
-		emulator: on("emulator", s.startEmulator()), durableRelay: on(peerDurableRelay, s.startPeer(peerDurableRelay)),
-		ephemeral: on("emulator --ephemeral", s.startEmulator("--ephemeral")), relay: on(peerRelay, s.startPeer(peerRelay)),
-	})
-	// A peer that no target needs is run once.
-	for _, peer := range []string{peerJetStreamSync, peerJetStream} {
-		if !s.quick && s.report.samples[s.qualified(peer)] == nil {
-			sh.onJetStream(s, peer)
+	skipped := func(server string) bool { return s.quick && (server == peerJetStream || server == peerJetStreamSync) }
+	var servers []measurement
+	add := func(names ...string) {
+		for _, name := range names {
+			if !skipped(name) && !slices.ContainsFunc(servers, func(m measurement) bool { return m.name == name }) {
+				servers = append(servers, measurement{name, func() float64 { return sh.onServer(s, name) }})
+			}
 		}
 	}
-}
-
-func rateTargets(s *session, _ shape, r results) {
-	s.atLeast("emulator ÷ durable relay", r.emulator/r.durableRelay, 0.85, "×")
-	s.atLeast("--ephemeral ÷ relay", r.ephemeral/r.relay, 0.75, "×")
-}
-
-func batchTargets(s *session, sh shape, r results) {
-	rateTargets(s, sh, r)
-	if !s.quick {
-		s.atLeast("emulator ÷ "+peerJetStream, r.emulator/sh.onJetStream(s, peerJetStream), 2.5, "×")
+	for _, t := range sh.targets {
+		add(t.above, t.below)
 	}
-}
-
-func latencyTargets(s *session, sh shape, r results) {
-	s.atMost("emulator ÷ durable relay", r.emulator/r.durableRelay, 1.2, "×")
-	if !s.quick {
-		s.atMost("emulator ÷ "+peerJetStreamSync, r.emulator/sh.onJetStream(s, peerJetStreamSync), 1, "×")
+	if s.round < 3 { // A server that no target names needs fewer runs.
+		add(ephemeral, peerRelay, peerJetStreamSync, peerJetStream)
 	}
-	leasing := s.record(peerLeasingRelay, sh.on(s, s.startPeer(peerLeasingRelay), nil), sh.unit)
-	with := func(name string, settings object) {
-		latency := s.record("emulator, "+name, sh.on(s, s.startEmulator(), settings), sh.unit)
-		s.atMost(name+" ÷ plain", latency/r.emulator, 1.3, "×")
-		s.atMost(name+" ÷ "+peerLeasingRelay, latency/leasing, 1.2, "×")
+	s.inTurns(sh.unit, servers...)
+	judge := s.ratioAtMost
+	if sh.unit == rate {
+		judge = s.ratioAtLeast
 	}
-	with("exactly-once", object{"enableExactlyOnceDelivery": true})
-	with("a limit on attempts", object{"maxDeliveryAttempt": 5})
+	for _, t := range sh.targets {
+		if !skipped(t.below) {
+			judge(t.above, t.below, t.ratio)
+		}
+	}
 }
