@@ -27,7 +27,8 @@ func TestFromAnOrderNumberToARedriveAcrossARestart(t *testing.T) {
 		}
 	}))
 	t.Cleanup(endpoint.Close)
-	server, b := emulatortest.Start(t), openTab(t)
+	// The browser asks for the icon after a page has loaded, so that may meet the restart.
+	server, b := emulatortest.Start(t), openTab(t, "/icon.svg")
 	request(t, server, http.MethodPut, "/topics/orders", `{"topic":{}}`)
 	request(t, server, http.MethodPut, "/topics/dead", `{"topic":{}}`)
 	request(t, server, http.MethodPut, "/subscriptions/graveyard", `{"subscription":{"topic":"dead"}}`)
@@ -47,7 +48,7 @@ func TestFromAnOrderNumberToARedriveAcrossARestart(t *testing.T) {
 	server.Advance(time.Minute)
 	b.sees("The backlog is empty")
 
-	// A search does not update by itself, so this page asks nothing of the stopped emulator.
+	// A search does not update by itself, so its script asks nothing of the stopped emulator.
 	b.load(chromedp.Navigate(server.URL() + localConsole + "/messages"))
 	server.Restart()
 	b.load(chromedp.SendKeys(`//input[@aria-label="Search messages"]`, "a-1042"+kb.Enter))

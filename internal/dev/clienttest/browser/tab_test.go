@@ -38,7 +38,7 @@ func findChromium(t *testing.T) string {
 	return ""
 }
 
-// openTab tolerates the logged messages that hold one of the expected texts.
+// openTab tolerates the logged messages whose text or URL holds one of the expected texts.
 func openTab(t *testing.T, expected ...string) tab {
 	// A form that is refused on purpose logs its status.
 	expected = append(expected, "status of 422", "status of 409")
@@ -58,8 +58,9 @@ func openTab(t *testing.T, expected ...string) tab {
 	messages := chromedp.Console(ctx)
 	watching.Go(func() {
 		for message, err := range messages {
-			if err == nil && !slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(message.Text, text) }) {
-				t.Errorf("the page logged: %s", message)
+			logged := fmt.Sprintf("%s at %s", message, message.URL)
+			if err == nil && !slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(logged, text) }) {
+				t.Errorf("the page logged: %s", logged)
 			}
 		}
 	})
