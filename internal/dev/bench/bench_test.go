@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,22 @@ func TestAVerdictIsOnTheMedianOfAllRounds(t *testing.T) {
 	}
 	if want := (table{{"start: ready", "40.00 ms\tat most 100 ms\tmet"}}); !slices.Equal(s.report.targets, want) {
 		t.Errorf("the targets are %q, want %q", s.report.targets, want)
+	}
+}
+
+func TestARatiosIntervalIsStudents(t *testing.T) {
+	for _, c := range []struct {
+		subject []float64 // beside a baseline of 100
+		want    estimate
+	}{
+		{[]float64{99, 101}, estimate{1.000, 0.995, 1.005}},
+		{[]float64{89, 91}, estimate{0.900, 0.895, 0.905}},
+		{[]float64{80, 125}, estimate{1.000, 0.898, 1.113}},
+	} {
+		got := ratioOfPairs(slices.Repeat(c.subject, 10), slices.Repeat([]float64{100}, 20))
+		if max(math.Abs(got.value-c.want.value), math.Abs(got.low-c.want.low), math.Abs(got.high-c.want.high)) > 0.001 {
+			t.Errorf("%v gives %+v, want %+v", c.subject, got, c.want)
+		}
 	}
 }
 
