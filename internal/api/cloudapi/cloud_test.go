@@ -84,3 +84,11 @@ func TestTheCredentialIsRequired(t *testing.T) {
 	s.want(403, "POST /reset", "", "requires its credential")
 	s.want(403, "POST /shutdown", "", "requires its credential")
 }
+
+func TestOneRequestEnablesAtMostTwentyServices(t *testing.T) {
+	s := start(t)
+	listing := func(count int) string { return `{"serviceIds":["iam"` + strings.Repeat(`,"pubsub"`, count-1) + `]}` }
+	s.want(400, "POST "+shop+"/services:batchEnable", listing(21), "holds 21 services", "at most 20")
+	s.ok("GET "+shop+"/services", "", `"services":[]`)
+	s.ok("POST "+shop+"/services:batchEnable", listing(20), `"done":true`)
+}

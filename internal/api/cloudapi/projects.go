@@ -27,14 +27,7 @@ func (a *API) routeProjects(r routes) {
 	r.add("POST", services+"/{service}:disable", with(a.project, func(c call, p cloud.Resource) (any, error) {
 		return a.switchServices(c, p, cloud.Disabled, c.variable("service"))
 	}))
-	r.add("POST", services+":batchEnable", with(a.project, func(c call, p cloud.Resource) (any, error) {
-		given, _ := c.body["serviceIds"].([]any)
-		names := make([]string, len(given))
-		for i := range given {
-			names[i], _ = given[i].(string) // Anything else is refused as an empty name.
-		}
-		return a.switchServices(c, p, cloud.Enabled, names...)
-	}))
+	r.add("POST", services+":batchEnable", with(a.project, a.enableServices))
 	r.add("POST", services+"/{service}:generateServiceIdentity", with(a.project, serviceIdentity))
 	r.refuse(services, "serviceusage")
 	r.refuse("/operations", "serviceusage")
@@ -55,6 +48,21 @@ func (a *API) listServices(c call, project cloud.Resource) (any, error) {
 	return page(c, "services", slices.DeleteFunc(a.Cloud.Services(project.Name.Project), func(service cloud.Resource) bool {
 		return filter != "" && filter != "state:"+cloud.Text(service.Fields, "state")
 	}))
+}
+
+// maxBatchServices is Google's limit.
+const maxBatchServices = 20
+
+func (a *API) enableServices(c call, project cloud.Resource) (any, error) {
+	given, _ := c.body["serviceIds"].([]any)
+	if len(given) > maxBatchServices {
+		return nil, spec.Invalid("serviceIds", "holds %d services; one request may enable at most %d", len(given), maxBatchServices)
+	}
+	names := make([]string, len(given))
+	for i := range given {
+		names[i], _ = given[i].(string) // Anything else is refused as an empty name.
+	}
+	return a.switchServices(c, project, cloud.Enabled, names...)
 }
 
 func (a *API) switchServices(c call, project cloud.Resource, state string, names ...string) (any, error) {
