@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/clocks"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/schedule"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -114,7 +115,7 @@ func (b *Broker) topicOf(query Query) (*flow.Topic, error) {
 func (b *Broker) Projects() []string {
 	projects := slices.Concat(
 		b.engine.Topics.Projects(), b.engine.Subscriptions.Projects(), b.engine.Schemas.Projects(),
-		b.engine.Faults.Named.Projects(), b.snapshots.Projects(), b.documentProjects(),
+		b.engine.Faults.Named.Projects(), b.snapshots.Projects(), b.documents.Projects(),
 	)
 	for _, k := range b.engine.Clocks.In("") {
 		if k.Ahead() > 0 && !b.engine.Clocks.IsRetired(k) {
@@ -136,18 +137,23 @@ func (c *Client) Reset(ctx context.Context, project string) error {
 	})
 }
 
-func (b *Broker) reset(project string) error {
-	topics := b.engine.Topics.In(project)
-	schemas := b.engine.Schemas.In(project)
-	k := b.engine.Clocks.Hold(project)
-	defer b.engine.Clocks.Release(k)
-	onClock := b.topicsOn(k)
-	for _, t := range onClock {
-		t.Changing.Lock()
-		defer t.Changing.Unlock()
+// reset empties some projects in one commit.
+func (b *Broker) reset(projects ...string) error {
+	onClock := map[*clocks.Clock][]*flow.Topic{}
+	for _, project := range projects {
+		k := b.engine.Clocks.Hold(project)
+		defer b.engine.Clocks.Release(k)
+		onClock[k] = b.topicsOn(k)
+		for _, t := range onClock[k] {
+			t.Changing.Lock()
+			defer t.Changing.Unlock()
+		}
 	}
-	k.Saving.Lock()
-	defer k.Saving.Unlock()
+	for k := range onClock {
+		k.Saving.Lock()
+		defer k.Saving.Unlock()
+	}
+	schemas := b.engine.Schemas.In(projects...)
 	bindings := b.engine.Bindings.RLocker()
 	if len(schemas) > 0 {
 		bindings = &b.engine.Bindings
@@ -157,16 +163,18 @@ func (b *Broker) reset(project string) error {
 	// Schemas go first: deleting one rewrites its topics, which must not undo their own deletion.
 	var c flow.Change
 	b.deleteSchemas(&c, schemas...)
-	b.deleteDocuments(&c, func(d *spec.Document) bool { return d.Project == project })
-	for _, s := range b.snapshots.In(project) {
+	b.deleteDocuments(&c, b.documents.In(projects...))
+	for _, s := range b.snapshots.In(projects...) {
 		s.delete(&c)
 	}
-	c.DeleteSubscriptions(b.engine.Subscriptions.In(project)...)
-	for _, t := range topics {
+	c.DeleteSubscriptions(b.engine.Subscriptions.In(projects...)...)
+	for _, t := range b.engine.Topics.In(projects...) {
 		t.Delete(&c)
 	}
-	b.retireClock(&c, k, onClock)
-	for _, f := range b.engine.Faults.Named.In(project) {
+	for k, topics := range onClock {
+		b.retireClock(&c, k, topics)
+	}
+	for _, f := range b.engine.Faults.Named.In(projects...) {
 		f.Saving.Lock()
 		defer f.Saving.Unlock()
 		b.deleteFault(&c, f)

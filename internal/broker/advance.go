@@ -169,7 +169,7 @@ func (b *Broker) advance(ctx context.Context, moves []move, options AdvanceOptio
 	}
 	var subscriptions []*flow.Subscription
 	for _, m := range moves {
-		subscriptions = append(subscriptions, b.subscriptionsOn(m.Schedule)...)
+		subscriptions = append(subscriptions, b.subscriptionsOn(options.Project, m.Schedule)...)
 	}
 	if options.By > 0 && !options.EndLeases {
 		awaitAnswers(ctx, subscriptions)
@@ -216,9 +216,9 @@ func (b *Broker) checkAdvance(project string, by time.Duration) error {
 	return nil
 }
 
-// subscriptionsOn returns those that an advance of a schedule moves.
-func (b *Broker) subscriptionsOn(moved *schedule.Schedule) []*flow.Subscription {
-	return slices.DeleteFunc(b.engine.Subscriptions.In(""), func(s *flow.Subscription) bool { return !moved.Covers(s.Topic.Clock.Schedule) })
+// subscriptionsOn returns those that an advance moves with one schedule of a project, or of "".
+func (b *Broker) subscriptionsOn(project string, moved *schedule.Schedule) []*flow.Subscription {
+	return slices.DeleteFunc(b.engine.Followers(project), func(s *flow.Subscription) bool { return !moved.Covers(s.Topic.Clock.Schedule) })
 }
 
 // watchLosses returns a function that says what time has taken away since.

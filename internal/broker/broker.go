@@ -11,7 +11,6 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/registry"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
@@ -55,7 +54,7 @@ type Broker struct {
 	schedule *schedule.Schedule
 
 	snapshots *catalog.Table[snapshot]
-	documents registry.Map[string, *store.Record]
+	documents catalog.Documents
 	lastID    atomic.Uint64
 
 	projects    catalog.Locks[string]
@@ -171,7 +170,7 @@ func (b *Broker) restore(contents *store.Contents) error {
 			}
 			b.addSnapshot(record, unacked)
 		case record.Document != nil:
-			b.documents.Put(record.Document.Name, &record)
+			b.documents.Put(&record)
 		case record.Schema != nil:
 			b.engine.Schemas.Put(record.Schema.Name, catalog.NewSchema(record.ID, *record.Schema))
 		}

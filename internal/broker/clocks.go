@@ -35,7 +35,7 @@ func (b *Broker) Ahead(project string) time.Duration {
 
 // topicsOn returns the topics that live on a clock, in the order in which to lock them.
 func (b *Broker) topicsOn(k *clocks.Clock) []*flow.Topic {
-	topics := slices.DeleteFunc(b.engine.Logs.All(), func(t *flow.Topic) bool { return t.Clock != k })
+	topics := slices.DeleteFunc(b.engine.LogsIn(k.Project), func(t *flow.Topic) bool { return t.Clock != k })
 	slices.SortFunc(topics, func(x, y *flow.Topic) int { return cmp.Compare(x.ID, y.ID) })
 	return topics
 }

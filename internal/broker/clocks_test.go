@@ -1,6 +1,7 @@
 package broker_test
 
 import (
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -149,4 +150,24 @@ func TestNoClockOutlivesItsProject(t *testing.T) {
 		h.ok(h.Reset(h.ctx, project))
 	}
 	h.equal("clocks", h.Clocks(), 0)
+}
+
+func TestEverythingIsResetAcrossSeveralCommits(t *testing.T) {
+	h := start(t)
+	const projects = 600
+	for n := range projects {
+		// Each follows a topic of the next, which may be in another commit.
+		project := fmt.Sprint("p", n)
+		h.leasedIn(project, fmt.Sprint("p", (n+1)%projects))
+		h.ok(h.PutDocument(h.ctx, spec.Document{Name: "buckets/" + project, Project: project, Body: []byte("{}")}))
+	}
+	must(h.AdvanceIn(h.ctx, "p7", time.Hour))(t)
+	h.ok(h.ResetAll(h.ctx))
+	for range 2 {
+		h.equal("projects", h.Projects(), []string{})
+		h.equal("documents", h.Documents(""), []spec.Document{})
+		h.equal("messages", h.HeldMessages(), uint64(0))
+		h.equal("clocks", h.Clocks(), 0)
+		h.restart()
+	}
 }

@@ -1,11 +1,9 @@
 package broker
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"strings"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/store"
@@ -20,14 +18,8 @@ func (b *Broker) Document(name string) spec.Document {
 }
 
 // Documents returns, by name, the documents whose names have a prefix.
-func (b *Broker) Documents(prefix string) (found []spec.Document) {
-	for _, record := range b.documents.All() {
-		if strings.HasPrefix(record.Document.Name, prefix) {
-			found = append(found, *record.Document)
-		}
-	}
-	slices.SortFunc(found, func(a, b spec.Document) int { return cmp.Compare(a.Name, b.Name) })
-	return found
+func (b *Broker) Documents(prefix string) []spec.Document {
+	return slice.Map(b.documents.WithPrefix(prefix), func(record *store.Record) spec.Document { return *record.Document })
 }
 
 // PutDocument creates or replaces a document. Callers serialize their changes to one name.
@@ -39,14 +31,18 @@ func (c *Client) PutDocument(ctx context.Context, document spec.Document) error 
 		} else {
 			record.ID = c.lastID.Add(1)
 		}
-		changed.Add(store.Put{Record: *record}, func() { c.documents.Put(document.Name, record) })
+		changed.Add(store.Put{Record: *record}, func() { c.documents.Put(record) })
 	})
 }
 
 // DeleteDocument deletes a document, if it exists, and those whose paths are below it.
 func (c *Client) DeleteDocument(ctx context.Context, document spec.Document) error {
 	return c.changeDocuments(ctx, verbDelete, document, func(changed *flow.Change) {
-		c.deleteDocuments(changed, func(d *spec.Document) bool { return strings.HasPrefix(d.Name+"/", document.Name+"/") })
+		records := c.documents.WithPrefix(document.Name + "/")
+		if own := c.documents.Get(document.Name); own != nil {
+			records = append(records, own)
+		}
+		c.deleteDocuments(changed, records)
 	})
 }
 
@@ -63,17 +59,8 @@ func (c *Client) changeDocuments(ctx context.Context, verb verb, document spec.D
 	})
 }
 
-func (b *Broker) deleteDocuments(c *flow.Change, chosen func(*spec.Document) bool) {
-	for _, record := range b.documents.All() {
-		if chosen(record.Document) {
-			c.Add(store.Delete{ID: record.ID}, func() { b.documents.Delete(record.Document.Name) })
-		}
+func (b *Broker) deleteDocuments(c *flow.Change, records []*store.Record) {
+	for _, record := range records {
+		c.Add(store.Delete{ID: record.ID}, func() { b.documents.Delete(record.Document.Name) })
 	}
-}
-
-func (b *Broker) documentProjects() (projects []string) {
-	for _, record := range b.documents.All() {
-		projects = append(projects, record.Document.Project)
-	}
-	return projects
 }

@@ -278,3 +278,18 @@ func TestBacklogOfADisabledKeyCanExpireOrBeSoughtPast(t *testing.T) {
 		h.equal("after the expiry", payloads(<-waiting), []string{"plain"})
 	})
 }
+
+func TestATopicKnowsWhoSendsItDeadLetters(t *testing.T) {
+	h := start(t)
+	h.topic("first", nil)
+	h.topic("second", nil)
+	targets := func() []bool { return []bool{h.IsDeadLetterTopic(name("first")), h.IsDeadLetterTopic(name("second"))} }
+	h.subscribe("worker", spec.Subscription{DeadLetterTopic: name("first"), MaxAttempts: 5})
+	h.equal("after the create", targets(), []bool{true, false})
+	h.edit("worker", func(s *spec.Subscription) { s.DeadLetterTopic = name("second") })
+	h.equal("after the edit", targets(), []bool{false, true})
+	h.restart()
+	h.equal("after a restart", targets(), []bool{false, true})
+	h.ok(h.DeleteSubscription(h.ctx, name("worker")))
+	h.equal("after the delete", targets(), []bool{false, false})
+}

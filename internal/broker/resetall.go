@@ -3,7 +3,11 @@ package broker
 import (
 	"context"
 	"errors"
+	"slices"
 )
+
+// projectsPerCommit lets many projects share a sync, and keeps a commit small enough for the reserve of a full disk.
+const projectsPerCommit = 250
 
 // ResetAll resets every project, deletes every key and the trace, takes the shared clock back to wall
 // time, and clears each Part. If it fails, calling it again does the rest.
@@ -16,8 +20,8 @@ func (c *Client) ResetAll(ctx context.Context) error {
 		c.resetting.Lock()
 		defer c.resetting.Unlock()
 		subscriptions := c.engine.Subscriptions.In("")
-		for _, project := range c.Projects() {
-			if err := c.reset(project); err != nil {
+		for projects := range slices.Chunk(c.Projects(), projectsPerCommit) {
+			if err := c.reset(projects...); err != nil {
 				return err
 			}
 		}

@@ -67,12 +67,11 @@ func (b *Broker) topicState(t *flow.Topic) ResourceState {
 	info := topicInfo(t)
 	state := newResourceState(spec.KindTopic, info.UID, info.Metadata, info.Topic)
 	state.Count = info.Retained
-	for _, s := range b.engine.Subscriptions.In("") {
-		if s.Topic == t || s.Settings().DeadLetterTopic == info.Name {
-			state.Dependents = append(state.Dependents, s.Path())
-		}
+	for _, s := range slices.Concat(t.Subscribers(), b.engine.DeadLetterSources.In(info.Name)) {
+		state.Dependents = append(state.Dependents, s.Path())
 	}
 	slices.Sort(state.Dependents)
+	state.Dependents = slices.Compact(state.Dependents)
 	return state
 }
 
@@ -88,7 +87,7 @@ func (b *Broker) SchemaState(name spec.Name) (ResourceState, error) {
 func (b *Broker) schemaState(stored *catalog.Schema) ResourceState {
 	state := newResourceState(spec.KindSchema, formatUID(stored.ID), stored.Settings.Metadata, stored.Settings)
 	state.Count = int64(len(stored.Settings.Revisions))
-	for _, t := range b.topicsBySchema()[state.Name] {
+	for _, t := range b.engine.SchemaUsers.In(state.Name) {
 		state.Dependents = append(state.Dependents, t.Settings().Name.Path(spec.KindTopic))
 	}
 	slices.Sort(state.Dependents)

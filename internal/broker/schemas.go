@@ -125,7 +125,7 @@ func (c *Client) RollbackSchema(ctx context.Context, name spec.Name, revisionID 
 func (c *Client) DeleteSchemaRevision(ctx context.Context, name spec.Name, revisionID string) (spec.Schema, error) {
 	return c.editSchema(ctx, name, &c.engine.Bindings, func(settings *spec.Schema, _ *catalog.Schema) error {
 		var bounds []string
-		for _, t := range c.topicsBySchema()[name] {
+		for _, t := range c.engine.SchemaUsers.In(name) {
 			bounds = append(bounds, t.Settings().Schema.FirstRevision, t.Settings().Schema.LastRevision)
 		}
 		return settings.DeleteRevision(revisionID, bounds)
@@ -156,23 +156,12 @@ func (c *Client) DeleteSchema(ctx context.Context, name spec.Name) error {
 
 // deleteSchemas needs the engine's Bindings, unless there are none.
 func (b *Broker) deleteSchemas(c *flow.Change, schemas ...*catalog.Schema) {
-	users := sync.OnceValue(b.topicsBySchema)
 	for _, stored := range schemas {
-		for _, t := range users()[stored.Settings.Name] {
+		for _, t := range b.engine.SchemaUsers.In(stored.Settings.Name) {
 			settings := t.Settings().Clone()
 			settings.Schema.Deleted = true
 			t.ReplaceSettings(c, &settings)
 		}
 		c.Add(store.Delete{ID: stored.ID}, func() { b.engine.Schemas.Delete(stored.Settings.Name) })
 	}
-}
-
-func (b *Broker) topicsBySchema() map[spec.Name][]*flow.Topic {
-	users := map[spec.Name][]*flow.Topic{}
-	for _, t := range b.engine.Topics.In("") {
-		if setting := t.Settings().Schema; setting != nil && !setting.Deleted {
-			users[setting.Name] = append(users[setting.Name], t)
-		}
-	}
-	return users
 }

@@ -97,13 +97,8 @@ type Reading struct {
 
 // Readings returns the status of every subscription on a project's clock, or for "" of
 // all, in no order. It is cheap enough to call every few seconds.
-func (b *Broker) Readings(ctx context.Context, clock string) (readings []Reading) {
-	for _, s := range b.engine.Subscriptions.In("") {
-		if clock == "" || s.Topic.Clock.Project == clock {
-			readings = append(readings, readingOf(ctx, s))
-		}
-	}
-	return readings
+func (b *Broker) Readings(ctx context.Context, clock string) []Reading {
+	return slice.Map(b.engine.Followers(clock), func(s *flow.Subscription) Reading { return readingOf(ctx, s) })
 }
 
 func readingOf(ctx context.Context, s *flow.Subscription) Reading {

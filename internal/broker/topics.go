@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"slices"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
@@ -158,5 +157,5 @@ func (c *Client) DeleteTopic(ctx context.Context, name spec.Name) error {
 
 // IsDeadLetterTopic reports whether any subscription sends its dead letters to a topic.
 func (b *Broker) IsDeadLetterTopic(name spec.Name) bool {
-	return slices.ContainsFunc(b.engine.Subscriptions.In(""), func(s *flow.Subscription) bool { return s.Settings().DeadLetterTopic == name })
+	return len(b.engine.DeadLetterSources.In(name)) > 0
 }

@@ -14,7 +14,7 @@ func (b *Broker) walk(ctx context.Context, moved *schedule.Schedule, options Adv
 	began := b.schedule.Read().Now
 	ahead := moved.Ahead()
 	moved.Jump(options.By)
-	subscriptions := b.subscriptionsOn(moved)
+	subscriptions := b.subscriptionsOn(options.Project, moved)
 	steps, stop := flow.LogSteps(subscriptions)
 	defer stop()
 	for _, s := range subscriptions {
@@ -45,7 +45,7 @@ func (b *Broker) walk(ctx context.Context, moved *schedule.Schedule, options Adv
 		arrived = moved.StepTo(moved.Next())
 	}
 	moved.Halt()
-	for _, s := range b.subscriptionsOn(moved) {
+	for _, s := range b.subscriptionsOn(options.Project, moved) {
 		s.Do((*queue.Queue).Halt)
 	}
 	moved.FireAll()

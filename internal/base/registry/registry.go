@@ -1,4 +1,4 @@
-// Package registry has a map that is safe for concurrent use.
+// Package registry has maps that are safe for concurrent use.
 package registry
 
 import (

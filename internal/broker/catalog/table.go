@@ -76,9 +76,11 @@ func (t *Table[T]) Projects() []string {
 	return slices.Collect(maps.Keys(t.projects))
 }
 
-// In returns a project's resources, or every project's for "", in no order.
-func (t *Table[T]) In(project string) (resources []*T) {
-	t.each(project, func(_ spec.Name, resource *T) { resources = append(resources, resource) })
+// In returns the resources of some projects, or every project's for "", in no order.
+func (t *Table[T]) In(projects ...string) (resources []*T) {
+	for _, project := range projects {
+		t.each(project, func(_ spec.Name, resource *T) { resources = append(resources, resource) })
+	}
 	return resources
 }
 

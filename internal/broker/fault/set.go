@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,24 +31,23 @@ type Options struct {
 
 // Set holds the faults of a whole broker. It is safe for concurrent use.
 type Set struct {
-	// Named lacks the faults of chaos. Only Add and Remove change it.
+	// Named lacks the faults of chaos. Only Add and Remove change it, one at a time in each project.
 	Named   *catalog.Table[Fault]
 	options Options
 	chaos   []*Fault
-	// inForce is nil while there is no fault at all. It is replaced whole, under mu.
-	inForce atomic.Pointer[byProject]
-	mu      sync.Mutex
+	// inForce has a faultList for each project that has a named fault.
+	inForce sync.Map
+	named   atomic.Int64
 }
 
-// byProject lists each project's faults oldest first, with those of chaos at the end.
-type byProject map[string][]*Fault
+// faultList returns a project's faults oldest first, with those of chaos at the end.
+type faultList func() []*Fault
 
 // NewSet returns a set with no fault but those of chaos.
 func NewSet(options Options) *Set {
 	s := &Set{Named: catalog.NewTable[Fault](spec.KindFault), options: options}
 	if options.Chaos != nil {
 		s.chaos = chaosFaults(*options.Chaos)
-		s.inForce.Store(&byProject{})
 	}
 	return s
 }
@@ -58,18 +56,17 @@ func NewSet(options Options) *Set {
 func (s *Set) Chaos() bool { return len(s.chaos) > 0 }
 
 // Any reports whether a fault is in force in any project.
-func (s *Set) Any() bool { return s.inForce.Load() != nil }
+func (s *Set) Any() bool { return s.named.Load() > 0 || s.Chaos() }
 
 // AnyIn reports whether a fault is in force in a project.
 func (s *Set) AnyIn(project string) bool { return len(s.in(project)) > 0 }
 
 func (s *Set) in(project string) []*Fault {
-	inForce := s.inForce.Load()
-	if inForce == nil {
+	if !s.Any() {
 		return nil
 	}
-	if own, found := (*inForce)[project]; found {
-		return own
+	if list, found := s.inForce.Load(project); found {
+		return list.(faultList)()
 	}
 	return s.chaos
 }
@@ -91,6 +88,7 @@ func (s *Set) Add(record store.Record, compiled *filter.Filter) *Fault {
 	f.savedHits = record.Hits
 	f.saver.Init(s.options.Schedule, func() { s.saveHits(f) })
 	s.Named.Put(f.Name, f)
+	s.named.Add(1)
 	s.refresh(f.Name.Project)
 	return f
 }
@@ -100,27 +98,22 @@ func (s *Set) Remove(f *Fault) {
 	close(f.removed)
 	f.saver.Retire()
 	s.Named.Delete(f.Name)
+	s.named.Add(-1)
 	s.refresh(f.Name.Project)
 }
 
-// refresh follows a change to a project's faults.
+// refresh follows a change to a project's faults. The list is made when it is first needed,
+// so a start or a reset sorts it once at most.
 func (s *Set) refresh(project string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	next := byProject{}
-	if current := s.inForce.Load(); current != nil {
-		maps.Copy(next, *current)
+	if s.Named.Count(project) == 0 {
+		s.inForce.Delete(project)
+		return
 	}
-	delete(next, project)
-	if own := s.Named.In(project); len(own) > 0 {
+	s.inForce.Store(project, faultList(sync.OnceValue(func() []*Fault {
+		own := s.Named.In(project)
 		slices.SortFunc(own, func(a, b *Fault) int { return cmp.Compare(a.ID, b.ID) })
-		next[project] = append(own, s.chaos...)
-	}
-	if len(next)+len(s.chaos) == 0 {
-		s.inForce.Store(nil)
-	} else {
-		s.inForce.Store(&next)
-	}
+		return append(own, s.chaos...)
+	})))
 }
 
 // SaveHits stores every count that the disk lacks.

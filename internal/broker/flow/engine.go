@@ -58,6 +58,12 @@ type Engine struct {
 	Schemas       *catalog.Table[catalog.Schema]
 	// Logs holds every topic by its id, deleted ones too.
 	Logs registry.Map[uint64, *Topic]
+	// logsByProject holds the same topics.
+	logsByProject registry.Groups[string, *Topic]
+	// SchemaUsers holds the topics that each schema checks, and DeadLetterSources the
+	// subscriptions that send their dead letters to each topic.
+	SchemaUsers       registry.Groups[spec.Name, *Topic]
+	DeadLetterSources registry.Groups[spec.Name, *Subscription]
 	// Urgent holds the subscriptions that an advance may have to wait for.
 	Urgent registry.Map[*Subscription, *Subscription]
 

@@ -20,7 +20,7 @@ func (e *Engine) AddSubscription(
 ) *Subscription {
 	t := e.Logs.Get(record.TopicID)
 	s := &Subscription{engine: e, ID: record.ID, Topic: t, saving: make(chan struct{}, 1)}
-	s.settings.Store(record.Subscription)
+	s.setSettings(record.Subscription)
 	s.filter.Store(compiled)
 	s.Faults.Init(e.Faults, s)
 	s.ticker.Init(t.Clock.Schedule, func() { s.Do(func(*queue.Queue) {}) })
@@ -33,6 +33,16 @@ func (e *Engine) AddSubscription(
 	t.mu.Unlock()
 	e.Subscriptions.Put(record.Subscription.Name, s)
 	return s
+}
+
+func (s *Subscription) setSettings(settings *spec.Subscription) {
+	old := s.settings.Swap(settings)
+	if !settings.DeadLetterTopic.IsZero() {
+		s.engine.DeadLetterSources.Add(settings.DeadLetterTopic, s)
+	}
+	if old != nil && old.DeadLetterTopic != settings.DeadLetterTopic {
+		s.engine.DeadLetterSources.Remove(old.DeadLetterTopic, s)
+	}
 }
 
 // Start begins the subscription's delivery and its timers.
@@ -59,7 +69,7 @@ func (s *Subscription) Update(ctx context.Context, settings *spec.Subscription, 
 		q.BeginUpdate(settings)
 		return []store.Op{s.put(settings)}, nil
 	}, func(q *queue.Queue) {
-		s.settings.Store(settings)
+		s.setSettings(settings)
 		s.filter.Store(compiled)
 		moved := !SameDestination(settings, before)
 		if moved || !reflect.DeepEqual(settings.ObjectStorage, before.ObjectStorage) {
@@ -95,7 +105,7 @@ func (s *Subscription) Detach() error {
 		emptied := store.Save{ID: s.ID, Replace: true, Cursor: store.Cursor{Scanned: q.Log().Head, LastUsed: q.Now().Now}}
 		return []store.Op{s.put(&settings), emptied}, s.Usable()
 	}, func(q *queue.Queue) {
-		s.settings.Store(&settings)
+		s.setSettings(&settings)
 		s.retireSource()
 		q.Close()
 	})
@@ -121,6 +131,7 @@ func (c *Change) DeleteSubscriptions(subscriptions ...*Subscription) {
 // shutDown lets go of the backlog and ends the calls that wait for it.
 func (s *Subscription) shutDown() {
 	s.engine.Subscriptions.Delete(s.Name())
+	s.engine.DeadLetterSources.Remove(s.Settings().DeadLetterTopic, s)
 	s.Do(func(q *queue.Queue) {
 		s.deleted.Store(true)
 		s.retireSource()

@@ -64,6 +64,7 @@ func (t *Topic) remove() {
 		return
 	}
 	e.Logs.Delete(t.ID)
+	e.logsByProject.Remove(t.Clock.Project, t)
 	e.Clocks.Release(t.Clock)
 	t.sweeper.Retire()
 }

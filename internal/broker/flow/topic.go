@@ -82,13 +82,39 @@ func (e *Engine) AddTopic(record store.Record) *Topic {
 	} else {
 		t.Clock = e.Clocks.Hold(project)
 	}
-	t.record.Store(&record)
+	t.setRecord(&record)
 	t.sweeper.Init(t.Clock.Schedule, t.sweep)
 	e.Logs.Put(t.ID, t)
+	e.logsByProject.Add(project, t)
 	if !record.Deleted {
 		e.Topics.Put(record.Topic.Name, t)
 	}
 	return t
+}
+
+func (t *Topic) setRecord(record *store.Record) {
+	if old := t.record.Swap(record); old != nil && old.Topic.Schema != nil {
+		t.engine.SchemaUsers.Remove(old.Topic.Schema.Name, t)
+	}
+	if setting := record.Topic.Schema; setting != nil && !setting.Deleted && !record.Deleted {
+		t.engine.SchemaUsers.Add(setting.Name, t)
+	}
+}
+
+// LogsIn returns a project's topics, deleted ones too, or every project's for "", in no order.
+func (e *Engine) LogsIn(project string) []*Topic {
+	if project == "" {
+		return e.Logs.All()
+	}
+	return e.logsByProject.In(project)
+}
+
+// Followers returns the subscriptions of the topics that LogsIn returns, whichever project they are in.
+func (e *Engine) Followers(project string) (followers []*Subscription) {
+	for _, t := range e.LogsIn(project) {
+		followers = append(followers, t.Subscribers()...)
+	}
+	return followers
 }
 
 // ReplaceSettings adds new settings to a change.
@@ -97,7 +123,7 @@ func (t *Topic) ReplaceSettings(c *Change, settings *spec.Topic) {
 	record.Topic = settings
 	record.From = t.Retained(new(t.Log.Index())).From
 	c.Add(store.Put{Record: record}, func() {
-		t.record.Store(&record)
+		t.setRecord(&record)
 		t.SweepSoon()
 	})
 }
@@ -107,7 +133,7 @@ func (t *Topic) Delete(c *Change) {
 	record := *t.record.Load()
 	record.Deleted = true
 	c.Add(store.Put{Record: record}, func() {
-		t.record.Store(&record)
+		t.setRecord(&record)
 		t.engine.Topics.Delete(record.Topic.Name)
 		t.wakeTails()
 		t.sweeper.Kick()
@@ -119,7 +145,7 @@ func (t *Topic) KeepAhead(c *Change, ahead time.Duration) {
 	record := *t.record.Load()
 	record.Deleted = true
 	record.Ahead = max(ahead, 1)
-	c.Add(store.Put{Record: record}, func() { t.record.Store(&record) })
+	c.Add(store.Put{Record: record}, func() { t.setRecord(&record) })
 }
 
 // Pin keeps a snapshot's messages until unpin.
