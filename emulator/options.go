@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/url"
+	"slices"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/port"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -37,6 +40,8 @@ type Options struct {
 	Lenient bool
 	// EnforceIAM makes what Google's API created fail, as in production, while a grant is missing.
 	EnforceIAM bool
+	// Map sends what is bound for a Cloud Run service, a function or a URL prefix to another URL, in every project.
+	Map map[string]string
 	// PublicURL is where push receivers reach the emulator, if not at HostPort.
 	PublicURL string
 	// AllowHosts are further names that an HTTP request may have as its Host.
@@ -71,6 +76,13 @@ func (o Options) validate() error {
 	}
 	return cmp.Or(spec.CheckProject("--project", o.Project), checkURL("--public-url", o.PublicURL), checkURL("--s3-endpoint", o.S3Endpoint),
 		port.CheckAllowedHosts(o.AllowHosts))
+}
+
+func (o Options) mappings() (mappings []cloud.Mapping) {
+	for _, from := range slices.Sorted(maps.Keys(o.Map)) {
+		mappings = append(mappings, cloud.Mapping{From: from, To: o.Map[from]})
+	}
+	return mappings
 }
 
 // checkURL leaves the URL out of its error, because it may contain a password.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gorilla/mux"
 
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/push"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/signing"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/port"
@@ -16,13 +15,14 @@ import (
 
 const (
 	jwksPath           = "/emulator/jwks.json"
+	certificatesPath   = "/emulator/certs.json"
 	smqCertificatePath = "/emulator/smq-cert.pem"
 	tlsCertificatePath = "/emulator/tls-cert.pem"
 	pemType            = "application/x-pem-file"
 )
 
 // newPushSink also sets s.signing.
-func (s *Server) newPushSink() (flow.Sink, error) {
+func (s *Server) newPushSink() (*push.Sink, error) {
 	public, err := url.Parse(s.publicURL())
 	if err != nil {
 		return nil, err
@@ -39,6 +39,7 @@ func (s *Server) newPushSink() (flow.Sink, error) {
 func (s *Server) routePublicKeys(router *mux.Router) {
 	for path, handler := range map[string]http.Handler{
 		jwksPath:           servePublicKey("application/json", s.signing.JWKS),
+		certificatesPath:   servePublicKey("application/json", s.signing.Certificates),
 		smqCertificatePath: servePublicKey(pemType, s.signing.SMQCertificate),
 		tlsCertificatePath: servePublicKey(pemType, s.signing.TLSCertificate),
 	} {

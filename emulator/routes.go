@@ -31,7 +31,7 @@ func (s *Server) routes(server *port.Server) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	cloudAPI := &cloudapi.API{Cloud: googleAPI.Cloud}
+	cloudAPI := &cloudapi.API{Broker: googleAPI.Broker, Cloud: googleAPI.Cloud}
 	nativeAPI := native.NewService(s.broker, s.cloud, s.options.SubscriptionQuota)
 	unknown := http.HandlerFunc(refuseUnknownRoute)
 	files := cloudAPI.Files(unknown)

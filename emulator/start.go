@@ -34,7 +34,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.openDataDir(); err != nil {
 		return err
 	}
-	if err := s.startBroker(); err != nil {
+	if err := s.startBroker(ctx); err != nil {
 		return err
 	}
 	if err := s.dir.RemoveSaveLeftovers(); err != nil {
@@ -94,7 +94,7 @@ func (s *Server) openDataDir() (err error) {
 
 // startBroker starts the broker with its sinks, under the cloud's policy. The sinks are
 // made before the broker has locked the data folder, so making them writes nothing.
-func (s *Server) startBroker() error {
+func (s *Server) startBroker(ctx context.Context) error {
 	pushes, err := s.newPushSink()
 	if err != nil {
 		return err
@@ -104,6 +104,9 @@ func (s *Server) startBroker() error {
 		return err
 	}
 	files := export.New(buckets, func(name spec.Name) (spec.Schema, error) { return s.broker.Schema(name) })
+	files.Announce = func(ctx context.Context, export *spec.Subscription, file string) (bool, error) {
+		return s.cloud.AnnounceExport(ctx, export, file)
+	}
 	tables := table.NewSink(s.DataDir(), s.options.Ephemeral)
 	topicLog, topicLogFile := s.dir.OpenTopicLog()
 	s.onClose(topicLogFile.Close)
@@ -113,6 +116,7 @@ func (s *Server) startBroker() error {
 		KeyFile:   s.dir.KeyRingFile(),
 		NoSync:    s.options.Ephemeral,
 		Sinks:     map[spec.DeliveryType]flow.Sink{spec.TypePush: pushes, spec.TypeObjectStorage: files, spec.TypeBigQuery: tables},
+		Sender:    pushes,
 		Log:       s.options.Log,
 		TopicLog:  topicLog,
 		OnPublish: s.onPublish(),
@@ -127,12 +131,20 @@ func (s *Server) startBroker() error {
 		return fmt.Errorf("the files that were being written when the emulator stopped cannot be cleared: %w", err)
 	}
 	s.cloud = cloud.New(s.broker, cloud.Options{
-		Buckets:       buckets,
-		RemoteBuckets: s.options.S3Endpoint != "",
-		Tables:        tables,
-		Project:       s.options.Project,
-		EnforceIAM:    s.options.EnforceIAM,
+		Buckets:        buckets,
+		RemoteBuckets:  s.options.S3Endpoint != "",
+		Tables:         tables,
+		Project:        s.options.Project,
+		EnforceIAM:     s.options.EnforceIAM,
+		SharedMappings: s.options.mappings(),
+		URL:            s.publicURL(),
+		Log:            s.options.Log,
 	})
+	for _, m := range s.cloud.SharedMappings {
+		if err := s.cloud.CheckMapping(ctx, m); err != nil {
+			return fmt.Errorf("--map FROM=TO: %w", err)
+		}
+	}
 	s.broker.Register(datadir.KeysPart())
 	s.broker.Start(s.cloud)
 	return nil

@@ -16,11 +16,16 @@ import (
 )
 
 // Each writer overwrites one object with rising numbers, until the kill.
-func TestAKillLeavesEachUploadWholeWithItsMetadata(t *testing.T) {
+func TestAKillLeavesEachUploadWholeWithItsMetadataAndNotification(t *testing.T) {
 	t.Parallel()
 	dataDir := t.TempDir()
 	p := launch(t, dataDir)
 	p.create(t, "buckets/files", "")
+	p.create(t, "topics/changes", "")
+	p.create(t, "subscriptions/worker", `{"subscription":{"topic":"changes"}}`)
+	_, err := p.call(http.MethodPost, "/storage/v1/b/files/notificationConfigs", `{"topic":"projects/local/topics/changes","event_types":["OBJECT_FINALIZE"]}`)
+	check(t, err)
+	var generations sync.Map
 	names := []string{"plain", "nested%2Fplain", "folder%2F"}
 	confirmed := make([]int, len(names))
 	for round := range 10 {
@@ -33,9 +38,12 @@ func TestAKillLeavesEachUploadWholeWithItsMetadata(t *testing.T) {
 				for count := 0; ; count++ {
 					next := confirmed[i] + 1
 					path := fmt.Sprintf("/upload/storage/v1/b/files/o?name=%s&kmsKeyName=%d", name, next)
-					if _, err := p.call(http.MethodPost, path, strings.Repeat(fmt.Sprintln(next), 1000)); err != nil {
+					reply, err := p.call(http.MethodPost, path, strings.Repeat(fmt.Sprintln(next), 1000))
+					var object struct{ ID string }
+					if err != nil || json.Unmarshal([]byte(reply), &object) != nil {
 						return
 					}
+					generations.Store(object.ID, true)
 					confirmed[i] = next
 					if count == round {
 						hasStarted()
@@ -53,6 +61,12 @@ func TestAKillLeavesEachUploadWholeWithItsMetadata(t *testing.T) {
 		}
 		for i, name := range names {
 			checkUpload(t, p, name, confirmed[i])
+		}
+		for _, m := range p.pullAll(t, "worker") {
+			generations.Delete("files/" + m.Attributes["objectId"] + "/" + m.Attributes["objectGeneration"])
+		}
+		for id := range generations.Range {
+			t.Errorf("the upload of %s was confirmed, and has no notification", id)
 		}
 	}
 }

@@ -115,7 +115,7 @@ func (b *Broker) topicOf(query Query) (*flow.Topic, error) {
 func (b *Broker) Projects() []string {
 	projects := slices.Concat(
 		b.engine.Topics.Projects(), b.engine.Subscriptions.Projects(), b.engine.Schemas.Projects(),
-		b.engine.Faults.Named.Projects(), b.snapshots.Projects(), b.documents.Projects(),
+		b.engine.Faults.Named.Projects(), b.snapshots.Projects(), b.documents.Projects(), b.jobs.Named.Projects(),
 	)
 	for _, k := range b.engine.Clocks.In("") {
 		if k.Ahead() > 0 && !b.engine.Clocks.IsRetired(k) {
@@ -171,6 +171,8 @@ func (b *Broker) reset(projects ...string) error {
 	for _, t := range b.engine.Topics.In(projects...) {
 		t.Delete(&c)
 	}
+	unlockJobs := b.jobs.Delete(&c, b.jobs.Named.In(projects...)...)
+	defer unlockJobs()
 	for k, topics := range onClock {
 		b.retireClock(&c, k, topics)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/inspect"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/job"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/schedule"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/filter"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/keyring"
@@ -31,6 +32,8 @@ type Options struct {
 	// Sinks deliver for the subscriptions that are not pulled. A type without
 	// an entry is refused.
 	Sinks map[spec.DeliveryType]flow.Sink
+	// Sender sends jobs' requests. Without one, no job may have any.
+	Sender job.Sender
 	// Log gets refused calls, failures that no caller is waiting to hear, and each call at debug level.
 	Log *slog.Logger
 	// TopicLog gets each publish and push attempt of the topics that ask for it.
@@ -55,6 +58,8 @@ type Broker struct {
 
 	snapshots *catalog.Table[snapshot]
 	documents catalog.Documents
+	jobs      *job.Set
+	sender    job.Sender
 	lastID    atomic.Uint64
 
 	projects    catalog.Locks[string]
@@ -84,6 +89,7 @@ func Open(options Options) (*Broker, error) {
 		schedule:   schedule.New(options.clock(contents.Stamp)),
 		snapshots:  catalog.NewTable[snapshot](spec.KindSnapshot),
 		wholeState: semaphore.NewWeighted(1),
+		sender:     options.Sender,
 	}
 	discard := slog.New(slog.DiscardHandler)
 	b.engine = flow.NewEngine(flow.Options{
@@ -92,6 +98,7 @@ func Open(options Options) (*Broker, error) {
 		OnPublish: options.OnPublish, Chaos: options.Chaos,
 	})
 	b.Inspector = inspect.New(b.engine)
+	b.jobs = job.NewSet(b.engine, options.Sender)
 	b.lastID.Store(contents.Stamp.LastID)
 	b.openEvents(options.DataFile)
 	data.Start(b.stamp)
@@ -128,6 +135,9 @@ func (b *Broker) Start(policy flow.Policy) {
 	}
 	for _, s := range b.snapshots.In("") {
 		s.start()
+	}
+	for _, j := range b.jobs.Named.In("") {
+		j.Wake()
 	}
 	b.firstSweep.Init(b.schedule, b.sweepAll)
 	b.firstSweep.Kick()
@@ -171,6 +181,10 @@ func (b *Broker) restore(contents *store.Contents) error {
 			b.addSnapshot(record, unacked)
 		case record.Document != nil:
 			b.documents.Put(&record)
+		case record.Job != nil:
+			if err := b.jobs.Restore(record, contents.Stamp.ClockMark); err != nil {
+				return err
+			}
 		case record.Schema != nil:
 			b.engine.Schemas.Put(record.Schema.Name, catalog.NewSchema(record.ID, *record.Schema))
 		}

@@ -12,7 +12,8 @@ import (
 
 // Caller says who makes a call.
 type Caller struct {
-	// Name is one of spec's Creator constants. It is recorded on what the caller creates.
+	// Name is one of spec's Creator constants. It is recorded on what the caller creates, and in
+	// the trace of what it publishes. A bucket publishes under its own path.
 	Name string
 	// IsProvider says that this project's provider calls, through an API whose Name is another.
 	IsProvider bool
@@ -58,6 +59,7 @@ const (
 	verbNack    verb = "nack"
 	verbSeek    verb = "seek"
 	verbRedrive verb = "redrive"
+	verbRun     verb = "run"
 	verbSave    verb = "save"
 	verbReset   verb = "reset"
 	verbAdvance verb = "advance"

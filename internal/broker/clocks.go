@@ -100,12 +100,15 @@ func (b *Broker) retireClock(c *flow.Change, k *clocks.Clock, topics []*flow.Top
 }
 
 // restoreClocks comes before the topics. A clock is stored before and after its advance,
-// so one that a crash caught on the way is brought up to what its topics had stored.
+// so one that a crash caught on the way is brought up to what its topics and jobs had stored.
 func (b *Broker) restoreClocks(contents *store.Contents) error {
 	leads := b.storedLeads(contents)
 	projectLeads := map[string]time.Duration{}
 	for i := range contents.Records {
 		switch record := &contents.Records[i]; {
+		case record.Job != nil:
+			project := record.Job.Name.Project
+			projectLeads[project] = max(projectLeads[project], record.Job.Progress.Last.Time.Sub(b.Now()))
 		case record.Topic == nil:
 		case record.Ahead != 0:
 			record.Ahead = max(record.Ahead, leads[record.ID])

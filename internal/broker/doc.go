@@ -6,6 +6,7 @@
 //	flow      topics and subscriptions at work: publishing, leasing, saving and freeing messages
 //	queue     one subscription's rules, with no lock, I/O or clock
 //	fault     when an injected fault fires
+//	job       runs on a schedule, which publish or send requests
 //	inspect   search, tail, peek and traces, which change nothing
 //	catalog   resources by name, and what a topic demands of a message
 //	schedule  a clock, and the jobs that fall due on it
@@ -30,6 +31,7 @@
 //	flow.Topic.Changing           whatever may need older messages, against the sweep that frees them
 //	clocks.Clock.Saving           one commit of a project's clock at a time
 //	flow.Engine.Bindings          held exclusively while deleting a schema rewrites its topics
+//	job.project.saving            one commit of a project's jobs at a time
 //	fault.Fault.Saving            one commit of a fault at a time
 //	flow.Engine.exporting         the rounds of exports, against a copy of the state
 //	flow.Subscription.forwarding  one move of dead letters at a time

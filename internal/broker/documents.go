@@ -19,8 +19,15 @@ func (b *Broker) Document(name string) spec.Document {
 
 // Documents returns, by name, the documents whose names have a prefix.
 func (b *Broker) Documents(prefix string) []spec.Document {
-	return slice.Map(b.documents.WithPrefix(prefix), func(record *store.Record) spec.Document { return *record.Document })
+	return slice.Map(b.documents.WithPrefix(prefix), documentOf)
 }
+
+// DocumentsIn returns a project's documents, in no order.
+func (b *Broker) DocumentsIn(project string) []spec.Document {
+	return slice.Map(b.documents.In(project), documentOf)
+}
+
+func documentOf(record *store.Record) spec.Document { return *record.Document }
 
 // PutDocument creates or replaces a document. Callers serialize their changes to one name.
 func (c *Client) PutDocument(ctx context.Context, document spec.Document) error {

@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -32,7 +33,8 @@ func (c *Client) Publish(ctx context.Context, name spec.Name, messages []spec.Me
 		// A retry is answered before the topic's rules are applied: they may have changed.
 		receipt, err := c.recall(remember)
 		if err == nil && receipt == nil {
-			receipt, err = t.Publish(ctx, messages, remember, c.caller.Replied)
+			publication := flow.Publication{Messages: messages, Publisher: c.caller.Name, Replied: c.caller.Replied}
+			receipt, err = t.Publish(ctx, publication, remember)
 		}
 		if err != nil {
 			return nil, err

@@ -73,6 +73,20 @@ func (b *Broker) Subscriptions(ctx context.Context, query Query) ([]Subscription
 	return slice.Map(found, func(s *flow.Subscription) SubscriptionInfo { return b.subscriptionInfo(ctx, s) }), next, err
 }
 
+// Subscribers returns the settings of a topic's subscriptions that are not detached. They must not be changed.
+func (b *Broker) Subscribers(topicName spec.Name) (found []*spec.Subscription) {
+	t := b.engine.Topics.Get(topicName)
+	if t == nil {
+		return nil
+	}
+	for _, s := range t.Subscribers() {
+		if settings := s.Settings(); !settings.Detached {
+			found = append(found, settings)
+		}
+	}
+	return found
+}
+
 // GroupSubscription returns the settings of the subscription that a consumer
 // group has on a topic, if it has one.
 func (b *Broker) GroupSubscription(topicName spec.Name, group string) (spec.Subscription, bool) {

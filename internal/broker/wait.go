@@ -14,7 +14,7 @@ import (
 )
 
 // Wait returns once a condition holds for the named subscriptions together, or with none
-// for all of a project's. After a timeout, in wall time, its error says what is left.
+// for all of a project's. It first waits for the project's jobs that are running. After a timeout, in wall time, its error says what is left.
 func (b *Broker) Wait(ctx context.Context, project string, names []spec.Name, until flow.Condition, timeout time.Duration) error {
 	if err := cmp.Or(spec.CheckProject("project", project), spec.CheckOneOf("until", until, flow.Drained, flow.Idle)); err != nil {
 		return err
@@ -24,6 +24,9 @@ func (b *Broker) Wait(ctx context.Context, project string, names []spec.Name, un
 	began := time.Now()
 	expired := time.NewTimer(timeout)
 	defer expired.Stop()
+	if err := b.settleJobs(ctx, project, timeout); err != nil {
+		return err
+	}
 	for {
 		subscriptions, err := b.waitedFor(project, names)
 		if err != nil {
@@ -45,6 +48,19 @@ func (b *Broker) Wait(ctx context.Context, project string, names []spec.Name, un
 			return b.giveUp(ctx, subscriptions, until, timeout)
 		}
 	}
+}
+
+// settleJobs waits for the runs that are due or under way, since their messages may yet come.
+func (b *Broker) settleJobs(ctx context.Context, project string, timeout time.Duration) error {
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for _, j := range b.jobs.Named.In(project) {
+		if !j.Settle(limited) {
+			const running = "job %s is still running after %s"
+			return cmp.Or[error](b.engine.Interruption(ctx), spec.Errorf(spec.DeadlineExceeded, running, j.Settings().ShortName(), spec.FormatDuration(timeout)))
+		}
+	}
+	return nil
 }
 
 // firstUnmet returns a subscription for which a condition does not hold, with a watcher

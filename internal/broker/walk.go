@@ -34,6 +34,7 @@ func (b *Broker) walk(ctx context.Context, moved *schedule.Schedule, options Adv
 	}
 	arrived := false
 	for {
+		b.jobs.CatchUp(ctx, moved)
 		moved.Fire()
 		if err = b.awaitAttempts(ctx, moved, start); err != nil {
 			break

@@ -47,7 +47,7 @@ func (c *Cloud) CreateBucket(ctx context.Context, name string) (bucket.Info, err
 	return info, err
 }
 
-// DeleteBucket deletes a bucket with its settings. Without force, one that holds files is refused.
+// DeleteBucket deletes a bucket with its settings and notifications. Without force, one that holds files is refused.
 func (c *Cloud) DeleteBucket(ctx context.Context, name string, force bool) error {
 	c.savingFiles.RLock()
 	err := c.Buckets.Delete(ctx, name, force)
@@ -56,10 +56,10 @@ func (c *Cloud) DeleteBucket(ctx context.Context, name string, force bool) error
 		return err
 	}
 	c.sessions.drop(func(s session) bool { return s.upload.change.name.Bucket == name })
-	if settings := c.load(spec.BucketPath(name)); settings.Fields != nil {
-		return c.remove(ctx, settings)
+	if c.load(spec.BucketPath(name)).Fields == nil && len(c.Notifications(name)) == 0 {
+		return nil
 	}
-	return nil
+	return c.remove(ctx, c.settingsOf(name))
 }
 
 // WithBucket runs a call that needs a bucket. It creates the bucket if there is none, and

@@ -43,6 +43,7 @@ func (c *Cloud) Check(ctx context.Context, project string) ([]Finding, error) {
 	for _, t := range topics {
 		r.checkTopic(&t.Topic)
 	}
+	r.checkPublishers(project)
 	r.checkApplies(project)
 	slices.SortStableFunc(r.findings, func(x, y Finding) int { return strings.Compare(x.Resource, y.Resource) })
 	return r.findings, nil
@@ -60,7 +61,11 @@ func (r *report) add(resource, problem, remedy string) {
 }
 
 func (r *report) addMissing(resource, consequence string, of *spec.Metadata, grants []spec.Grant) {
-	for _, n := range r.cloud.missing(of, grants) {
+	r.addNeeds(resource, consequence, r.cloud.missing(of, grants))
+}
+
+func (r *report) addNeeds(resource, consequence string, missing []need) {
+	for _, n := range missing {
 		r.add(resource, consequence+": "+n.String()+".", grantHCL(resource, n))
 	}
 }
@@ -69,6 +74,11 @@ func (r *report) checkSubscription(s *broker.SubscriptionInfo) {
 	path := s.Name.Path(spec.KindSubscription)
 	r.addMissing(path, "Dead letters are not forwarded, and keep coming back", &s.Metadata, s.DeadLetterGrants())
 	r.addMissing(path, "Nothing is exported", &s.Metadata, s.ExportGrants())
+	r.checkLoop(&s.Subscription)
+	if s.Push != nil {
+		_, err := r.cloud.RoutePush(&s.Subscription)
+		r.addIfHeld(err, path, s.Name.Project, s.Push.Endpoint)
+	}
 	if s.TopicDeleted {
 		problem := "Its topic " + s.Topic.Path(spec.KindTopic) + " was deleted, so it gets nothing more, even from a new topic of that name."
 		r.add(path, problem, r.reattachHCL(&s.Subscription))

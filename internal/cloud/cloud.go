@@ -1,5 +1,5 @@
 // Package cloud holds what surrounds a topic at Google: projects, accounts, buckets, tables,
-// keys and their IAM policies. It is the broker's policy, and finds what production would
+// keys and their IAM policies, notifications, triggers and mappings. It is the broker's policy, and finds what production would
 // break on. The APIs and the console only translate to it.
 //
 // A resource is stored in the broker as the JSON that its caller sent, plus its output
@@ -7,12 +7,14 @@
 package cloud
 
 import (
+	"log/slog"
 	"sync"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/bucket"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/table"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
 // Options are what a Cloud is made of.
@@ -25,6 +27,12 @@ type Options struct {
 	Project string
 	// EnforceIAM makes what Google's API created fail, as in production, while a grant is missing.
 	EnforceIAM bool
+	// SharedMappings apply in every project.
+	SharedMappings []Mapping
+	// URL is the emulator's, for the links in a notification.
+	URL string
+	// Log gets the notifications that are lost.
+	Log *slog.Logger
 }
 
 // Cloud is the cloud as one caller uses it. It is safe for concurrent use.
@@ -72,3 +80,8 @@ func (c *Cloud) Exclusively(change func()) {
 const TimeLayout = "2006-01-02T15:04:05.000Z"
 
 func (c *Cloud) now() string { return c.broker.Now().UTC().Format(TimeLayout) }
+
+// nowAt returns the time on the clock of a bucket's project.
+func (c *Cloud) nowAt(bucket string) string {
+	return c.broker.NowIn(c.broker.Document(spec.BucketPath(bucket)).Project).UTC().Format(TimeLayout)
+}

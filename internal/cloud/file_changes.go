@@ -18,7 +18,8 @@ type fileChange struct {
 	next func(old File) (File, error)
 }
 
-// changeFile is the one place where a client's change to a file takes effect. It returns once that is durable.
+// changeFile is the one place where a client's change to a file takes effect. It returns once that
+// and its notifications are durable.
 func (c *Cloud) changeFile(ctx context.Context, change fileChange) (File, error) {
 	c.savingFiles.RLock()
 	defer c.savingFiles.RUnlock()
@@ -31,6 +32,16 @@ func (c *Cloud) changeFile(ctx context.Context, change fileChange) (File, error)
 	if err != nil {
 		return File{}, err
 	}
+	file, err := c.applyChange(ctx, change, old)
+	if err != nil {
+		return File{}, err
+	}
+	// The file has changed, so a client that leaves now must not stop its notifications.
+	return file, c.announce(context.WithoutCancel(ctx), change.name, old, file)
+}
+
+// applyChange returns what the file has become. It needs the file's lock.
+func (c *Cloud) applyChange(ctx context.Context, change fileChange, old File) (File, error) {
 	if change.next == nil {
 		return File{}, c.Buckets.DeleteFile(ctx, change.name.Bucket, change.name.Name)
 	}
@@ -63,7 +74,7 @@ func (c *Cloud) UpdateFile(ctx context.Context, name FileName, conditions Condit
 	return c.changeFile(ctx, fileChange{name: name, conditions: conditions, next: func(old File) (File, error) {
 		file := old
 		file.Fields = update.applyTo(old.Fields, fixedFileFields...)
-		file.Fields["updated"] = c.now()
+		file.Fields["updated"] = c.nowAt(name.Bucket)
 		file.setVersion(old.Generation(), old.Metageneration()+1)
 		return file, tidySettings(file.Fields)
 	}})

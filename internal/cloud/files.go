@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -36,6 +38,15 @@ func (f File) Generation() int64 { return f.number("generation") }
 
 // Metageneration counts the versions of one generation's metadata.
 func (f File) Metageneration() int64 { return f.number("metageneration") }
+
+// Show returns the object's JSON with its links, which start with the emulator's URL.
+func (f File) Show(origin string) Object {
+	path := "/storage/v1/b/" + Text(f.Fields, "bucket") + "/o/" + url.PathEscape(Text(f.Fields, "name"))
+	shown := maps.Clone(f.Fields)
+	shown["selfLink"] = origin + path
+	shown["mediaLink"] = origin + "/download" + path + "?generation=" + Text(f.Fields, "generation") + "&alt=media"
+	return shown
+}
 
 // setVersion writes the fields that follow from a file's two generations.
 func (f File) setVersion(generation, metageneration int64) {

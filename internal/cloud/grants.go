@@ -11,8 +11,8 @@ import (
 // need is a grant, with where it may be given.
 type need struct {
 	spec.Grant
-	// agent is the project whose service agent needs it, unless the grant names an account.
-	agent string
+	// service is the one whose agent needs it, and agent that agent's project, unless the grant names an account.
+	service, agent string
 	// holders are the resources whose policies can give it.
 	holders []Resource
 	// member is the type in hashicorp/google that gives it, and arguments are the names and
@@ -21,7 +21,7 @@ type need struct {
 	arguments []argument
 }
 
-func (n need) account() string { return cmp.Or(n.Account, ServiceAgent(n.agent)) }
+func (n need) account() string { return cmp.Or(n.Account, AgentOf(n.service, n.agent)) }
 
 // String says what is missing.
 func (n need) String() string { return n.account() + " lacks " + n.Role + " on " + n.Resource }
@@ -33,16 +33,51 @@ func (c *Cloud) missing(of *spec.Metadata, grants []spec.Grant) (missing []need)
 		return nil
 	}
 	for _, grant := range grants {
-		if n := c.locate(of, grant); !slices.ContainsFunc(n.holders, n.isGivenBy) {
-			missing = append(missing, n)
-		}
+		missing = append(missing, c.locate(of, grant).unlessGiven()...)
 	}
 	return missing
 }
 
+func (n need) unlessGiven() []need {
+	if slices.ContainsFunc(n.holders, n.isGivenBy) {
+		return nil
+	}
+	return []need{n}
+}
+
+// missingForJob returns the grant that a job needs to publish, if it lacks that. Enabling Cloud
+// Scheduler gives its agent a role that has it.
+func (c *Cloud) missingForJob(j *spec.Job) []need {
+	if j.Publish == nil || Text(c.Service(j.Name.Project, SchedulerService).Fields, "state") == Enabled {
+		return nil
+	}
+	return c.toPublish(SchedulerService, j.Name.Project, j.Publish.Topic).unlessGiven()
+}
+
+func (c *Cloud) missingForNotification(n Notification) []need {
+	if n.Exempt {
+		return nil
+	}
+	return c.toPublish(StorageService, c.ownerOf(n), n.Topic).unlessGiven()
+}
+
+// toPublish returns what the agent of a project's service needs to publish to a topic.
+func (c *Cloud) toPublish(service, project string, name spec.Name) need {
+	n := need{Grant: spec.Grant{Resource: name.Path(spec.KindTopic), Role: spec.RolePublisher}, service: service, agent: project}
+	topic, _ := c.broker.Topic(name) // A missing topic has no policy.
+	c.locateInPubSub(&n, spec.KindTopic, name, topic.Metadata)
+	if topic.Creator == spec.CreatorTrigger || topic.Creator == "" {
+		// No configuration can refer to the topic.
+		n.Resource = spec.ProjectPath(name.Project)
+		n.member = "google_project_iam_member"
+		n.arguments = []argument{{"project", name.Project}}
+	}
+	return n
+}
+
 // locate finds where a grant of a topic or a subscription may be given.
 func (c *Cloud) locate(of *spec.Metadata, grant spec.Grant) need {
-	n := need{Grant: grant, agent: of.Name.Project}
+	n := need{Grant: grant, service: PubSubService, agent: of.Name.Project}
 	switch grant.Setting {
 	case spec.GrantForDeadLetterTopic:
 		name, _ := spec.ParsePath("", spec.KindTopic, grant.Resource)
@@ -93,7 +128,8 @@ func including(role string) []string {
 	pubsub := []string{"roles/pubsub.editor", "roles/pubsub.admin", "roles/editor", "roles/owner"}
 	storage := []string{"roles/storage.admin", "roles/storage.legacyBucketWriter", "roles/storage.legacyBucketOwner"}
 	return append(map[string][]string{
-		spec.RolePublisher: pubsub, spec.RoleSubscriber: pubsub,
+		spec.RolePublisher:     append([]string{"roles/cloudscheduler.serviceAgent"}, pubsub...),
+		spec.RoleSubscriber:    pubsub,
 		spec.RoleObjectCreator: append([]string{"roles/storage.objectUser", "roles/storage.objectAdmin"}, storage...),
 		spec.RoleBucketReader:  append([]string{"roles/storage.bucketViewer"}, storage...),
 		spec.RoleDataEditor:    {"roles/bigquery.dataOwner", "roles/bigquery.admin", "WRITER", "OWNER"},

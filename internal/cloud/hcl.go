@@ -22,7 +22,7 @@ func grantHCL(resource string, n need) string {
 	member := quote("serviceAccount:" + n.Account)
 	if n.Account == "" {
 		lookup = block("data", "google_project", name, quoted(argument{"project_id", n.agent})) + "\n"
-		member = `"serviceAccount:service-${data.google_project.` + label(name) + `.number}@gcp-sa-pubsub.iam.gserviceaccount.com"`
+		member = `"serviceAccount:service-${data.google_project.` + label(name) + `.number}` + agentDomains[n.service] + `"`
 	}
 	arguments := append(quoted(n.arguments...), argument{"role", quote(n.Role)}, argument{"member", member})
 	return lookup + block("resource", n.member, name, arguments)

@@ -34,7 +34,7 @@ func hold(ctx context.Context, s *spec.Subscription) {
 		return
 	}
 	endpoint, err := url.Parse(s.Push.Endpoint)
-	if err != nil || !onThisMachine(strings.ToLower(endpoint.Hostname())) {
+	if err != nil || !onThisMachine(hostOf(endpoint)) {
 		s.SetNote(noteHeldEndpoint, endpointDigest(s.Push))
 	}
 }
@@ -47,12 +47,18 @@ func onThisMachine(host string) bool {
 	return slices.Contains(localhost.Names(), host) || strings.HasSuffix(host, ".localhost") || !strings.Contains(host, ".")
 }
 
-// unlessHeld keeps test messages from the endpoints of a production configuration.
-func unlessHeld(s *spec.Subscription) error {
-	if held := s.Notes[noteHeldEndpoint]; held == "" || held != endpointDigest(s.Push) {
-		return nil
-	}
-	return spec.Errorf(spec.PermissionDenied,
-		"nothing is pushed: the endpoint came from \"pubsub-emulator terraform\" and is on another machine, "+
-			"so it may be production's; change it to a local one")
+// isHeld reports whether a subscription's endpoint may be production's.
+func isHeld(s *spec.Subscription, endpoint *url.URL) bool {
+	return s.Notes[noteHeldEndpoint] == endpointDigest(s.Push) || isServerless(endpoint)
+}
+
+// isServerless reports whether a URL is of Cloud Run, Cloud Functions or App Engine.
+func isServerless(endpoint *url.URL) bool {
+	return slices.ContainsFunc([]string{runDomain, functionsDomain, ".appspot.com"}, func(domain string) bool {
+		return strings.HasSuffix(hostOf(endpoint), domain)
+	})
+}
+
+func hostOf(endpoint *url.URL) string {
+	return strings.TrimSuffix(strings.ToLower(endpoint.Hostname()), ".")
 }

@@ -19,11 +19,16 @@ func (c *Cloud) MayPublish(caller string, t *spec.Topic) error {
 	return refusal(spec.FailedPrecondition, c.missing(&t.Metadata, t.Grants()))
 }
 
-// MayDeliver implements flow.Policy.
-func (c *Cloud) MayDeliver(s *spec.Subscription) error {
-	if s.Push != nil {
-		return unlessHeld(s)
+// MayRun implements flow.Policy.
+func (c *Cloud) MayRun(j *spec.Job) error {
+	if !c.EnforceIAM {
+		return nil
 	}
+	return refusal(spec.PermissionDenied, c.missingForJob(j))
+}
+
+// MayExport implements flow.Policy.
+func (c *Cloud) MayExport(s *spec.Subscription) error {
 	if !c.EnforceIAM {
 		return nil
 	}

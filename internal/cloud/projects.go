@@ -18,10 +18,30 @@ func Number(name string) string {
 	return strconv.FormatUint(1e11+binary.BigEndian.Uint64(sum[:])%9e11, 10)
 }
 
-// ServiceAgent returns the address that Pub/Sub acts as in a project.
-func ServiceAgent(project string) string {
-	return "service-" + Number(project) + "@gcp-sa-pubsub.iam.gserviceaccount.com"
+// The services that act in a project with an account of their own.
+const (
+	PubSubService    = "pubsub.googleapis.com"
+	StorageService   = "storage.googleapis.com"
+	SchedulerService = "cloudscheduler.googleapis.com"
+)
+
+// agentDomains has the part of each service agent's address that follows the project's number.
+var agentDomains = map[string]string{
+	PubSubService:    "@gcp-sa-pubsub" + accountDomain,
+	StorageService:   "@gs-project-accounts" + accountDomain,
+	SchedulerService: "@gcp-sa-cloudscheduler" + accountDomain,
 }
+
+// AgentOf returns the address that a service acts as in a project, or "" if it has none here.
+func AgentOf(service, project string) string {
+	if agentDomains[service] == "" {
+		return ""
+	}
+	return "service-" + Number(project) + agentDomains[service]
+}
+
+// ServiceAgent returns the address that Pub/Sub acts as in a project.
+func ServiceAgent(project string) string { return AgentOf(PubSubService, project) }
 
 var projectNumber = regexp.MustCompile(`^\d{12}$`)
 
@@ -60,7 +80,7 @@ func (c *Cloud) Services(project string) []Resource {
 	return c.children(spec.ProjectPath(project) + "/services")
 }
 
-// SwitchServices makes services Enabled or Disabled. That has no local effect.
+// SwitchServices makes services Enabled or Disabled. Only Cloud Scheduler's has a local effect: it gives the agent its role.
 func (c *Cloud) SwitchServices(ctx context.Context, project, state string, names ...string) error {
 	for _, name := range names {
 		if err := serviceName.check("the service", name); err != nil {

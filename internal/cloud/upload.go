@@ -83,7 +83,7 @@ func (u *Upload) replace(old File) (File, error) {
 	class := cmp.Or(Text(u.cloud.settingsOf(name.Bucket).Fields, "storageClass"), "STANDARD")
 	settings := Merge(Object{"storageClass": class}, u.settings)
 	Merge(settings, u.sums.checksums().fields())
-	return newFile(name, u.received, generation, u.cloud.now(), settings), nil
+	return newFile(name, u.received, generation, u.cloud.nowAt(name.Bucket), settings), nil
 }
 
 // Progress is how far an upload has come.

@@ -25,7 +25,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Options are what the console shows and changes. All are required. It reads from Broker and
-// Cloud, and makes every change through Service.
+// Cloud, and makes every change but an upload through Service.
 type Options struct {
 	Broker  *broker.Broker
 	Service *native.Service
@@ -108,6 +108,11 @@ func Mount(router *mux.Router, options Options) {
 	get(project+"/buckets/{id}/file", c.show(c.file))
 	get(project+"/buckets/{id}/data", c.download(c.fileData))
 
+	router.Handle(project+"/buckets/{id}/upload", secured(c.show(c.upload))).Methods(http.MethodPost)
+
+	form(project+"/jobs", c.jobs)
+	form(project+"/mappings", c.mappings)
+	form(project+"/new-mapping", c.createMapping)
 	get(project+"/stand-ins", c.show(c.standIns))
 	get(project+"/check", c.show(c.check))
 	get(project+"/faults", c.show(c.faults))

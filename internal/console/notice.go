@@ -40,6 +40,12 @@ func noticeOf(r request) notice {
 	switch action := parts[0]; action {
 	case "created", "saved", "deleted", "published":
 		return notice{sentence(action), good}
+	case "ran":
+		return notice{"The job has run.", good}
+	case "run-failed":
+		return notice{"The job ran and failed. Its row says why.", bad}
+	case "uploaded":
+		return notice{"Uploaded " + plural(number(1), "file") + ".", goodIf(number(1) > 0)}
 	case "started":
 		return notice{"Export started.", good}
 	case "stopped":

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -26,8 +25,11 @@ type diagram struct {
 	Deleted       bool
 	subscriptions []broker.SubscriptionInfo
 
-	Branches []branch
-	Edges    edges
+	// Sources are the jobs and buckets that publish to it.
+	Sources     []box
+	SourceEdges edges
+	Branches    []branch
+	Edges       edges
 	// More counts the subscriptions that are not drawn.
 	More int
 }
@@ -35,17 +37,18 @@ type diagram struct {
 // branch is a subscription with the places that it sends messages to.
 type branch struct {
 	Subscription broker.SubscriptionInfo
-	Destinations []destination
+	Destinations []box
 	Edges        edges
 }
 
-type destination struct {
+// box is a job or a bucket that publishes, or a place that messages go to.
+type box struct {
 	Kind, Name, URL string
 	Tone            tone
 	Note            string
 }
 
-// edges fan out from the first row of one column to rows of the next.
+// edges fan out from the first row of one column to rows of the next, or in to its first row.
 type edges struct {
 	Height int
 	Paths  []edge
@@ -59,12 +62,21 @@ type edge struct {
 
 // add draws an edge to the next free row, and reserves that many rows for its target.
 func (e *edges) add(tone tone, rows int) {
-	from, to := rowHeight/2, e.Height+rowHeight/2
+	e.draw(tone, rowHeight/2, e.Height+rowHeight/2)
+	e.Height += rows * rowHeight
+}
+
+// addIn draws an edge from the next free row.
+func (e *edges) addIn(tone tone) {
+	e.draw(tone, e.Height+rowHeight/2, rowHeight/2)
+	e.Height += rowHeight
+}
+
+func (e *edges) draw(tone tone, from, to int) {
 	e.Paths = append(e.Paths, edge{
 		Curve: fmt.Sprintf("M0 %dC%d %d %d %d %d %d", from, edgeWidth*2/3, from, edgeWidth/6, to, edgeWidth-2, to),
 		Head:  fmt.Sprintf("M%d %dl6 4l-6 4", edgeWidth-8, to-4), Tone: tone,
 	})
-	e.Height += rows * rowHeight
 }
 
 func (c *console) overview(r request) (page, error) {
@@ -85,14 +97,25 @@ func (c *console) overview(r request) (page, error) {
 			}
 		}
 	}
-	diagrams, pager := paged(r, groupByTopic(r.project, topics, subscriptions), diagramsPerPage)
+	sources, calls := c.publishers(r.project)
+	all := groupByTopic(r.project, topics, subscriptions)
+	// A pipeline starts where something publishes.
+	slices.SortStableFunc(all, func(a, b *diagram) int {
+		return min(1, len(sources[b.Topic.Name])) - min(1, len(sources[a.Topic.Name]))
+	})
+	diagrams, pager := paged(r, all, diagramsPerPage)
 	for _, f := range diagrams {
+		f.layOutSources(sources[f.Topic.Name])
 		f.layOut()
+	}
+	if pager.Next != "" {
+		calls = nil // They follow the last topic.
 	}
 	// "/" answers a script as it does a health check, and may open on another project next time.
 	source := projectURL(r.project)
 	return page{template: "overview", Title: "Overview", Section: "overview", Refresh: live, Source: source, Data: map[string]any{
 		"Totals": totals, "Diagrams": diagrams, "Pager": pager, "Snippet": starterHCL(r), "StandIns": len(c.Cloud.StandIns(r.project)),
+		"Calls": calls, "HasSources": len(sources)+len(calls) > 0,
 	}}, nil
 }
 
@@ -144,29 +167,32 @@ func (f *diagram) layOut() {
 	}
 }
 
-func destinationsOf(s broker.SubscriptionInfo) []destination {
+func destinationsOf(s broker.SubscriptionInfo) []box {
 	done := count(s.Counters.Acked)
-	d := destination{Kind: "Pull", Name: cmp.Or(s.ConsumerGroup, "Consumers"), Note: done + " acked"}
+	d := box{Kind: "Pull", Name: cmp.Or(s.ConsumerGroup, "Consumers"), Note: done + " acked"}
 	switch {
 	case s.Push != nil:
-		d = destination{Kind: "Endpoint", Name: strings.TrimPrefix(spec.MaskEndpoint(s.Push.Endpoint), "http://"), Note: done + " pushed"}
+		d = endpointBox(s.Push.Endpoint)
+		d.Note = done + " pushed"
 	case s.ObjectStorage != nil:
 		link := bucketURL(s.Name.Project, s.ObjectStorage.Bucket)
-		d = destination{Kind: "Bucket", Name: s.ObjectStorage.Bucket, URL: link, Note: done + " exported"}
+		d = box{Kind: "Bucket", Name: s.ObjectStorage.Bucket, URL: link, Note: done + " exported"}
 		if s.ObjectStorage.Stopped {
 			d.Tone, d.Note = quiet, d.Note+" · stopped"
 		}
 	case s.BigQuery != nil:
 		link := tableURL(s.Name.Project, s.BigQuery.Table)
-		d = destination{Kind: "Table", Name: s.BigQuery.Table, URL: link, Note: plural(s.Counters.Acked, "row") + " written"}
+		d = box{Kind: "Table", Name: s.BigQuery.Table, URL: link, Note: plural(s.Counters.Acked, "row") + " written"}
 	}
-	if s.Problem.Kind != "" {
+	if s.State == spec.StateUnmapped {
+		d.markUnmapped(subscriptionURL(s.Name))
+	} else if s.Problem.Kind != "" {
 		d.Tone, d.Note = bad, capital(s.Problem.Message)
 	}
 	if s.DeadLetterTopic.IsZero() {
-		return []destination{d}
+		return []box{d}
 	}
-	letters := destination{
+	letters := box{
 		Kind: "Dead letters", Name: deadLetterLabel(s), URL: deadLetterURL(s), Tone: quiet,
 		Note: count(s.Counters.DeadLettered) + " moved · limit of " + plural(s.AttemptLimit(), "attempt"),
 	}
@@ -174,5 +200,5 @@ func destinationsOf(s broker.SubscriptionInfo) []destination {
 		letters.Tone = bad
 		letters.Note = "Deleted, so messages keep being retried"
 	}
-	return []destination{d, letters}
+	return []box{d, letters}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -27,6 +28,7 @@ func parseTemplates() *template.Template {
 		"stateBadge": stateBadge, "eventBadge": eventBadge, "capital": capital, "isRedrivable": isRedrivable,
 		"ago": ago, "shown": encodeShown, "warnings": warningsOf, "rewindURL": rewindURL, "deleteRevisionURL": deleteRevisionURL,
 		"exact": exact, "backlogSize": backlogSize, "listedAttributes": listedAttributes,
+		"jobStatus": jobStatus, "mappable": cloud.MappableName, "publisher": publisherOf,
 		"schemaURL": schemaURL, "schemaLanguage": schemaLanguage,
 		"snapshotURL": snapshotURL, "snapshotTopic": snapshotTopic, "tableURL": tableURL,
 	}).ParseFS(files, "templates/*.html"))

@@ -18,6 +18,8 @@ func statusOf(s broker.SubscriptionInfo) badge {
 		return badge{"Detached", quiet}
 	case spec.StateStopped:
 		return badge{"Stopped", warn}
+	case spec.StateUnmapped:
+		return badge{"Unmapped", warn}
 	case spec.StateKeyDisabled:
 		return badge{"Paused", warn}
 	case spec.StateTopicDeleted:

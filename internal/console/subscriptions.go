@@ -61,7 +61,7 @@ func (c *console) subscriptionDetails(r request) (page, error) {
 		f.add("Clock", "That of its topic in project "+s.Topic.Project+", now "+timestamp(s.Now))
 	}
 	d := c.draftOf(r, s)
-	delivery := deliveryFacts(s)
+	delivery := c.deliveryFacts(s)
 	f.ticked(slices.Concat(d.otherFields()))
 	for _, g := range d.deliveryGroups() {
 		delivery.ticked(g.Fields)
@@ -76,7 +76,7 @@ func (c *console) subscriptionDetails(r request) (page, error) {
 	return c.subscriptionPage("subscription", s, map[string]any{"Facts": f, "Delivery": delivery}), nil
 }
 
-func deliveryFacts(s broker.SubscriptionInfo) (f facts) {
+func (c *console) deliveryFacts(s broker.SubscriptionInfo) (f facts) {
 	f.add("Type", deliveryLabel(s))
 	if o := s.ObjectStorage; o != nil {
 		f.add("Export status", exportStatus(s))
@@ -90,6 +90,9 @@ func deliveryFacts(s broker.SubscriptionInfo) (f facts) {
 	}
 	if p := s.Push; p != nil {
 		f.add("Endpoint URL", spec.MaskEndpoint(p.Endpoint))
+		if target, err := c.Cloud.RoutePush(&s.Subscription); err == nil && target != p.Endpoint {
+			f.link("Mapped to", spec.MaskEndpoint(target), mappingsURL(s.Name.Project))
+		}
 		f.add("Delivery format", string(p.Format))
 		f.add("Token's account", p.OIDC.ServiceAccountEmail)
 		f.add("Token's audience", spec.MaskEndpoint(p.OIDC.Audience))

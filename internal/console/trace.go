@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/inspect"
@@ -88,6 +89,17 @@ func (c *console) trace(r request) (page, error) {
 		data["Payload"] = c.payloadOf(found.Message, shownBytes)
 	}
 	return page{template: "trace", Title: "Message " + found.MessageID, Section: "topics", Refresh: live, Data: data}, nil
+}
+
+// publisherOf names a message's publisher, with a link if it has a page.
+func publisherOf(project, publisher string) link {
+	if bucket, isBucket := strings.CutPrefix(publisher, spec.BucketPrefix); isBucket {
+		return link{"bucket " + bucket, bucketURL(project, bucket)}
+	}
+	if _, job, isJob := strings.Cut(publisher, "/jobs/"); isJob {
+		return link{"job " + job, jobsURL(project)}
+	}
+	return link{Label: publisher}
 }
 
 func passedBy(j inspect.SubscriptionTrace) int {

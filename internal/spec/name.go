@@ -16,6 +16,7 @@ const (
 	KindSnapshot     Kind = "snapshot"
 	KindSchema       Kind = "schema"
 	KindFault        Kind = "fault"
+	KindJob          Kind = "job"
 )
 
 // What a reference shows once its target is gone.
@@ -44,6 +45,9 @@ func (n Name) IsZero() bool { return n == Name{} }
 
 // Path returns the full name, such as "projects/local/topics/orders".
 func (n Name) Path(kind Kind) string {
+	if kind == KindJob {
+		return "projects/" + n.Project + "/locations/" + strings.Replace(n.ID, "/", "/jobs/", 1)
+	}
 	return "projects/" + n.Project + "/" + string(kind) + "s/" + n.ID
 }
 

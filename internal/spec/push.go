@@ -13,9 +13,17 @@ type PushFormat string
 
 // The push formats.
 const (
-	FormatWrapped       PushFormat = "wrapped"
-	FormatUnwrapped     PushFormat = "unwrapped"
-	FormatGoogle        PushFormat = "google"
+	FormatWrapped   PushFormat = "wrapped"
+	FormatUnwrapped PushFormat = "unwrapped"
+	FormatGoogle    PushFormat = "google"
+
+	// The formats of functions: CloudEvents for the second generation, and background events for the
+	// first. Those that end with _object send a bucket's notification as an event about its object.
+	FormatCloudEvent       PushFormat = "cloudevent"
+	FormatCloudEventObject PushFormat = "cloudevent_object"
+	FormatBackground       PushFormat = "background"
+	FormatBackgroundObject PushFormat = "background_object"
+
 	FormatSMQXML        PushFormat = "smq_xml"
 	FormatSMQJSON       PushFormat = "smq_json"
 	FormatSMQSimplified PushFormat = "smq_simplified"
@@ -33,7 +41,10 @@ const (
 
 // PushFormats lists the formats.
 func PushFormats() []PushFormat {
-	return []PushFormat{FormatWrapped, FormatUnwrapped, FormatGoogle, FormatSMQXML, FormatSMQJSON, FormatSMQSimplified}
+	return []PushFormat{
+		FormatWrapped, FormatUnwrapped, FormatGoogle, FormatCloudEvent, FormatCloudEventObject, FormatBackground, FormatBackgroundObject,
+		FormatSMQXML, FormatSMQJSON, FormatSMQSimplified,
+	}
 }
 
 // IsSMQ reports whether pushes in this format are signed and acked as SMQ's are.

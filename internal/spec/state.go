@@ -8,6 +8,7 @@ const (
 	StateDetached         State = "detached"
 	StateStopped          State = "stopped"           // a user has stopped its export
 	StateKeyDisabled      State = "key_disabled"      // the backlog cannot be decrypted
+	StateUnmapped         State = "unmapped"          // the endpoint is production's, and nothing local is mapped to it
 	StateNotFound         State = "not_found"         // the bucket or the table is missing
 	StatePermissionDenied State = "permission_denied" // the destination may not be written
 	StateSchemaMismatch   State = "schema_mismatch"   // messages do not fit the destination

@@ -43,6 +43,7 @@ const (
 	CreatorGoogle    = "google-api"
 	CreatorSMQ       = "smq-api"
 	CreatorRocketMQ  = "rocketmq-api"
+	CreatorTrigger   = "trigger"
 )
 
 // NoteProvider is set on what this project's provider created through Google's API.

@@ -13,7 +13,7 @@
 // last checkpoint. Ids are never reused, and every value starts with a CRC-32C.
 //
 //	meta      format version; the journal's salt; the clock and the last id; the checkpoint
-//	catalog   id → a topic, subscription, snapshot, schema or document, as JSON
+//	catalog   id → a topic, subscription, snapshot, schema, job or document, as JSON
 //	logs      topic id → { summary; first sequence → a block of the index }
 //	progress  subscription id → { cursor; blocks of sequences; attempts }
 //	receipts  digest of an idempotency key → its result; "order" evicts the oldest

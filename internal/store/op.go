@@ -31,6 +31,7 @@ type Record struct {
 	Clock        *Clock             `json:"clock,omitempty"`
 	Fault        *spec.Fault        `json:"fault,omitempty"`
 	Document     *spec.Document     `json:"document,omitempty"`
+	Job          *spec.Job          `json:"job,omitempty"`
 
 	// Deleted marks a topic whose log only its subscriptions and snapshots need.
 	Deleted bool `json:"deleted,omitempty"`

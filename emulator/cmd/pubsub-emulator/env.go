@@ -30,8 +30,9 @@ func (c *envCommand) Run(streams stdio) error {
 		"STORAGE_EMULATOR_HOST": endpoint, "BIGQUERY_EMULATOR_HOST": endpoint,
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE": parsed.String() + "/storage/v1/",
 		// gcloud reads none of the others.
-		"CLOUDSDK_API_ENDPOINT_OVERRIDES_PUBSUB": parsed.String() + "/",
-		"CLOUDSDK_AUTH_DISABLE_CREDENTIALS":      "true", "CLOUDSDK_CORE_PROJECT": project,
+		"CLOUDSDK_API_ENDPOINT_OVERRIDES_PUBSUB":         parsed.String() + "/",
+		"CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDSCHEDULER": parsed.String() + "/",
+		"CLOUDSDK_AUTH_DISABLE_CREDENTIALS":              "true", "CLOUDSDK_CORE_PROJECT": project,
 	}
 	var text table
 	for _, name := range slices.Sorted(maps.Keys(variables)) {

@@ -12,7 +12,7 @@ import (
 )
 
 type listCommand struct {
-	Kinds []string `arg:"" name:"kind" enum:"topics,subscriptions,schemas,snapshots,buckets,keys,stand-ins,projects" optional:"" help:"Any of ${enum}. The default is the first two."`
+	Kinds []string `arg:"" name:"kind" enum:"topics,subscriptions,schemas,snapshots,buckets,tables,keys,jobs,mappings,stand-ins,projects" optional:"" help:"Any of ${enum}. The default is the first two."`
 	scope
 	connection
 }
@@ -47,7 +47,9 @@ func (c *listCommand) Run(ctx context.Context, streams stdio) error {
 // explainEmptyList points to other projects only if they could hold what was asked for.
 func (c *listCommand) explainEmptyList(ctx context.Context, project string) string {
 	nothing := "There are no " + strings.Join(c.Kinds, " or ")
-	inProject := func(kind string) bool { return kind != "buckets" && kind != "keys" && kind != "projects" }
+	inProject := func(kind string) bool {
+		return !slices.Contains([]string{"buckets", "tables", "keys", "projects"}, kind)
+	}
 	if !slices.ContainsFunc(c.Kinds, inProject) {
 		return nothing + "."
 	}
@@ -91,6 +93,15 @@ func (c *listCommand) fetch(ctx context.Context, kind, project string) (any, tab
 		return keys, tabulate(keys, []string{"KEY", "ENABLED"}, func(k wire.Key) []string {
 			return []string{k.Name, strconv.FormatBool(k.Enabled)}
 		}), err
+	case "tables":
+		tables, err := c.api.Tables(ctx, project)
+		return tables, tabulate(tables, []string{"TABLE"}, func(t wire.Table) []string { return []string{t.Name} }), err
+	case "jobs":
+		jobs, err := c.api.Jobs(ctx, project)
+		return jobs, tabulate(jobs, []string{"JOB", "LOCATION", "SCHEDULE", "TARGET", "NEXT RUN", "LAST RUN", "STATUS"}, jobRow), err
+	case "mappings":
+		mappings, err := c.api.Mappings(ctx, project)
+		return mappings, tabulate(mappings, []string{"FROM", "TO", "IN"}, mappingRow), err
 	case "stand-ins":
 		standIns, err := c.api.StandIns(ctx, project)
 		return standIns, tabulate(standIns, []string{"STAND-IN", "TYPE", "ADDRESS"}, func(s wire.StandIn) []string {
@@ -118,10 +129,7 @@ func topicRow(t wire.Topic) []string {
 }
 
 func subscriptionRow(s wire.Subscription) []string {
-	status := strings.ToLower(s.Status)
-	if s.StatusMessage != "" {
-		status += ": " + s.StatusMessage
-	}
+	status := showStatus(s.Status, s.StatusMessage)
 	unprocessed := fmt.Sprint(s.UnprocessedMessageCount)
 	exhausted := fmt.Sprint(s.ExhaustedMessageCount)
 	return []string{s.Name, s.Topic, strings.ToLower(s.SubscriptionType), unprocessed, exhausted, status}

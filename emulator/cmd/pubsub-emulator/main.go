@@ -48,6 +48,8 @@ type commands struct {
 	Advance   advanceCommand   `cmd:"" help:"Move every clock forward, or one project's."`
 	Wait      waitCommand      `cmd:"" help:"Wait until subscriptions are drained or idle."`
 	Fault     faultCommand     `cmd:"" help:"Make the emulator misbehave on purpose."`
+	Map       mapCommand       `cmd:"" help:"Send what is bound for a service, a function or a URL to a local handler."`
+	Job       jobCommand       `cmd:"" help:"Run one of Cloud Scheduler's jobs."`
 	Reset     resetCommand     `cmd:"" help:"Delete a project's resources and messages, or everything."`
 	Save      saveCommand      `cmd:"" help:"Write the emulator's whole state to an archive, for serve --restore."`
 	Check     checkCommand     `cmd:"" help:"List what production would accept and then fail on."`

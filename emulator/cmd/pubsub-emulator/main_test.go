@@ -29,17 +29,18 @@ func TestScripts(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
 			t.Parallel()
 			server := emulatortest.Start(t, func(options *emulator.Options) { options.Credential = "id:s3cr3t" })
-			put := func(path, body string) {
-				request, err := http.NewRequest(http.MethodPut, server.URL()+"/v1/domains/any/projects/local/"+path, strings.NewReader(body))
+			send := func(method, path, body string) {
+				request, err := http.NewRequest(method, server.URL()+path, strings.NewReader(body))
 				must(t, err)
 				request.SetBasicAuth("id", "s3cr3t")
 				response, err := http.DefaultClient.Do(request)
 				must(t, err)
 				must(t, response.Body.Close())
 				if response.StatusCode != http.StatusOK {
-					t.Errorf("PUT %s: %s", path, response.Status)
+					t.Errorf("%s %s: %s", method, path, response.Status)
 				}
 			}
+			put := func(path, body string) { send(http.MethodPut, "/v1/domains/any/projects/local/"+path, body) }
 			put("topics/orders", "")
 			put("subscriptions/worker", `{"subscription":{"topic":"orders","ackDeadlineSeconds":600}}`)
 			testscript.Run(t, testscript.Params{
@@ -53,6 +54,8 @@ func TestScripts(t *testing.T) {
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					// put PATH BODY creates a resource.
 					"put": func(_ *testscript.TestScript, _ bool, args []string) { put(args[0], args[1]) },
+					// post PATH BODY calls any route.
+					"post": func(_ *testscript.TestScript, _ bool, args []string) { send(http.MethodPost, args[0], args[1]) },
 					// keep NAME sets a variable to the last command's output.
 					"keep": func(ts *testscript.TestScript, _ bool, args []string) {
 						ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))

@@ -21,23 +21,24 @@ import (
 
 // serveCommand takes the help for its flags from serveHelp.
 type serveCommand struct {
-	HostPort            string   `env:"PUBSUB_EMULATOR_HOST_PORT" default:"${hostPort}" help:"The one address for every protocol and the console. Port 0 picks a free one."`
-	DataDir             string   `env:"PUBSUB_EMULATOR_DATA_DIR" default:"${dataDir}" help:"The folder for messages, keys, buckets and tables."`
-	Ephemeral           bool     `env:"PUBSUB_EMULATOR_EPHEMERAL" help:"Use a temporary folder instead, without fsync, and remove it at exit."`
-	Restore             string   `env:"PUBSUB_EMULATOR_RESTORE" placeholder:"FILE" help:"Start from an archive that save wrote. The data folder must be new or empty."`
-	Project             string   `env:"PUBSUB_EMULATOR_PROJECT" default:"${project}" help:"The project of the protocols that have none (SMQ, RocketMQ)."`
-	SubscriptionQuota   int      `env:"PUBSUB_EMULATOR_SUBSCRIPTION_QUOTA" default:"${quota}" help:"Refuse native creates once a project has this many subscriptions. 0 lifts it."`
-	Seed                []string `env:"PUBSUB_EMULATOR_SEED" sep:"none" placeholder:"PATH" help:"A file or folder of Config Connector manifests to apply before serving. Repeatable; the variable lists them as PATH does."`
-	S3Endpoint          string   `name:"s3-endpoint" env:"PUBSUB_EMULATOR_S3_ENDPOINT" placeholder:"URL" help:"Keep buckets on this S3-compatible server, with keys from the AWS_* variables."`
-	Credential          string   `env:"PUBSUB_EMULATOR_CREDENTIAL" placeholder:"ID:SECRET" help:"Require this for everything but health and the public keys."`
-	Lenient             bool     `env:"PUBSUB_EMULATOR_LENIENT" help:"On Google's API, accept what Google's emulator accepts and production refuses."`
-	EnforceIAM          bool     `name:"enforce-iam" env:"PUBSUB_EMULATOR_ENFORCE_IAM" help:"On Google's API, dead letters, exports and keys need the grants that production needs."`
-	Chaos               *int64   `env:"PUBSUB_EMULATOR_CHAOS" placeholder:"SEED" help:"In every project, now and then duplicate, reorder, lose an ack or a publish reply, and reset a stream."`
-	PublicURL           string   `env:"PUBSUB_EMULATOR_PUBLIC_URL" placeholder:"URL" help:"Where push receivers reach the emulator, if not at --host-port."`
-	AllowHost           []string `env:"PUBSUB_EMULATOR_ALLOW_HOST" placeholder:"NAME" help:"Also answer HTTP requests for this host name. Repeatable; the variable lists names with commas."`
-	PublicEndpointsOnly bool     `env:"PUBSUB_EMULATOR_PUBLIC_ENDPOINTS_ONLY" help:"Refuse push endpoints on a private network."`
-	LogLevel            string   `env:"PUBSUB_EMULATOR_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" help:"How much to log to standard error: debug (every call), info, warn or error."`
-	LogFormat           string   `env:"PUBSUB_EMULATOR_LOG_FORMAT" enum:"text,json" default:"text" help:"The log's format: text or json."`
+	HostPort            string            `env:"PUBSUB_EMULATOR_HOST_PORT" default:"${hostPort}" help:"The one address for every protocol and the console. Port 0 picks a free one."`
+	DataDir             string            `env:"PUBSUB_EMULATOR_DATA_DIR" default:"${dataDir}" help:"The folder for messages, keys, buckets and tables."`
+	Ephemeral           bool              `env:"PUBSUB_EMULATOR_EPHEMERAL" help:"Use a temporary folder instead, without fsync, and remove it at exit."`
+	Restore             string            `env:"PUBSUB_EMULATOR_RESTORE" placeholder:"FILE" help:"Start from an archive that save wrote. The data folder must be new or empty."`
+	Project             string            `env:"PUBSUB_EMULATOR_PROJECT" default:"${project}" help:"The project of the protocols that have none (SMQ, RocketMQ)."`
+	SubscriptionQuota   int               `env:"PUBSUB_EMULATOR_SUBSCRIPTION_QUOTA" default:"${quota}" help:"Refuse native creates once a project has this many subscriptions. 0 lifts it."`
+	Seed                []string          `env:"PUBSUB_EMULATOR_SEED" sep:"none" placeholder:"PATH" help:"A file or folder of Config Connector manifests to apply before serving. Repeatable; the variable lists them as PATH does."`
+	S3Endpoint          string            `name:"s3-endpoint" env:"PUBSUB_EMULATOR_S3_ENDPOINT" placeholder:"URL" help:"Keep buckets on this S3-compatible server, with keys from the AWS_* variables."`
+	Credential          string            `env:"PUBSUB_EMULATOR_CREDENTIAL" placeholder:"ID:SECRET" help:"Require this for everything but health and the public keys."`
+	Lenient             bool              `env:"PUBSUB_EMULATOR_LENIENT" help:"On Google's API, accept what Google's emulator accepts and production refuses."`
+	EnforceIAM          bool              `name:"enforce-iam" env:"PUBSUB_EMULATOR_ENFORCE_IAM" help:"On Google's API, dead letters, exports, keys, jobs and notifications need the grants that production needs."`
+	Chaos               *int64            `env:"PUBSUB_EMULATOR_CHAOS" placeholder:"SEED" help:"In every project, now and then duplicate, reorder, lose an ack or a publish reply, and reset a stream."`
+	Map                 map[string]string `env:"PUBSUB_EMULATOR_MAP" mapsep:"," placeholder:"FROM=URL" help:"In every project, send what is bound for a service, a function or a URL prefix there. Repeatable; the variable lists them with commas."`
+	PublicURL           string            `env:"PUBSUB_EMULATOR_PUBLIC_URL" placeholder:"URL" help:"Where push receivers reach the emulator, if not at --host-port."`
+	AllowHost           []string          `env:"PUBSUB_EMULATOR_ALLOW_HOST" placeholder:"NAME" help:"Also answer HTTP requests for this host name. Repeatable; the variable lists names with commas."`
+	PublicEndpointsOnly bool              `env:"PUBSUB_EMULATOR_PUBLIC_ENDPOINTS_ONLY" help:"Refuse push endpoints on a private network."`
+	LogLevel            string            `env:"PUBSUB_EMULATOR_LOG_LEVEL" enum:"debug,info,warn,error" default:"info" help:"How much to log to standard error: debug (every call), info, warn or error."`
+	LogFormat           string            `env:"PUBSUB_EMULATOR_LOG_FORMAT" enum:"text,json" default:"text" help:"The log's format: text or json."`
 }
 
 func (c *serveCommand) logger(to io.Writer) *slog.Logger {
@@ -69,6 +70,7 @@ func (c *serveCommand) options(streams stdio) emulator.Options {
 		HostPort: c.HostPort, DataDir: c.DataDir, Ephemeral: c.Ephemeral, Project: c.Project, SubscriptionQuota: c.SubscriptionQuota,
 		Seeds: seeds, S3Endpoint: c.S3Endpoint, Credential: c.Credential, Lenient: c.Lenient, EnforceIAM: c.EnforceIAM, AllowHosts: c.AllowHost,
 		Chaos: c.Chaos, PublicURL: c.PublicURL, PublicEndpointsOnly: c.PublicEndpointsOnly, Restore: c.Restore, Log: c.logger(streams.err),
+		Map: c.Map,
 	}
 }
 

@@ -81,6 +81,7 @@ func TestEveryOptionHasAFlagAndAVariable(t *testing.T) {
 		HostPort: "localhost:1", DataDir: "data", Ephemeral: true, Restore: "state.tar.gz", Project: "shop", SubscriptionQuota: 3, Seeds: []string{"a,1.yaml", "b.yaml"},
 		S3Endpoint: "http://localhost:2", Credential: "id:secret", Lenient: true, EnforceIAM: true, PublicURL: "http://localhost:3", PublicEndpointsOnly: true,
 		AllowHosts: []string{"a.example.com", "b.example.com"}, Chaos: new(int64(0)),
+		Map: map[string]string{"orders": "http://localhost:4", "https://a.test": "http://localhost:5"},
 	}
 	for field, value := range reflect.ValueOf(want).Fields() {
 		if value.IsZero() && field.Name != "Log" && field.Name != "OnPublish" {
@@ -90,7 +91,7 @@ func TestEveryOptionHasAFlagAndAVariable(t *testing.T) {
 	flags := []string{
 		"--host-port=localhost:1", "--data-dir=data", "--ephemeral=true", "--restore=state.tar.gz", "--project=shop", "--subscription-quota=3", "--seed=a,1.yaml", "--seed=b.yaml",
 		"--s3-endpoint=http://localhost:2", "--credential=id:secret", "--lenient=true", "--enforce-iam=true", "--public-url=http://localhost:3", "--public-endpoints-only=true",
-		"--allow-host=a.example.com,b.example.com", "--chaos=0",
+		"--allow-host=a.example.com,b.example.com", "--chaos=0", "--map=orders=http://localhost:4", "--map=orders=http://localhost:4,https://a.test=http://localhost:5",
 	}
 	t.Setenv("PUBSUB_EMULATOR_SEED", "overridden.yaml")
 	if diff := cmp.Diff(want, parseServe(t, flags...)); diff != "" {

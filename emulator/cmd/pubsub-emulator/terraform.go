@@ -16,8 +16,6 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/proxy"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/record"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/sandbox"
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
 const (
@@ -94,10 +92,7 @@ func (c *terraformCommand) runBehindProxy(ctx context.Context, streams stdio, te
 			mention(recorder.Begin(ctx, project, mainProject))
 		}
 	}
-	run.Proxy.CreateTopic = func(ctx context.Context, name spec.Name) error {
-		_, err := c.api.CreateTopic(ctx, name, wire.Topic{})
-		return err
-	}
+	run.Proxy.Emulator = c.api
 	if cmp.Or(os.Getenv("TF_LOG_PROVIDER"), os.Getenv("TF_LOG")) != "" {
 		run.Proxy.Log = streams.err
 	}

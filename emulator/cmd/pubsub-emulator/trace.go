@@ -30,6 +30,7 @@ func showTrace(trace wire.Trace) table {
 		}
 	}
 	add("Published", showTime(trace.PublishTime))
+	add("Published by", trace.Publisher)
 	add("Dead letter of", trace.DeadLetterOf)
 	add("Redriven from", trace.RedrivenFrom)
 	if trace.Message != nil {

@@ -36,7 +36,11 @@ func (c call) apply() (message, error) {
 	reply := c.newReply()
 	reply.set("private", Marker{Project: project, Config: resource.Seed}.encode())
 	reply.set("legacy_type_system", true)
-	return reply, reply.setValue("new_state", resource.Complete(), resource.Schema.Type())
+	resource.Planned = resource.Complete()
+	if err := c.applyTrigger(resource, reply); err != nil {
+		return reply, err
+	}
+	return reply, reply.setValue("new_state", resource.Planned, resource.Schema.Type())
 }
 
 // applyForReal lets the provider apply.
@@ -47,8 +51,8 @@ func (c call) applyForReal(r standin.Resource) (message, error) {
 	if id := idOfSlowCreate(r); id != "" {
 		return c.applySlowCreate(r, id)
 	}
-	if r.Type == "google_pubsub_subscription" {
-		return c.applySubscription()
+	if r.Type == "google_pubsub_subscription" || r.Type == "google_storage_notification" {
+		return c.applyWithTopics()
 	}
 	return c.forwardWithFiles(resourceSchemas)
 }

@@ -22,7 +22,8 @@ type kind struct {
 var servedAtGoogle = regexp.MustCompile(`^google_(` +
 	`(pubsub_(topic|subscription|schema)|storage_bucket|bigquery_(dataset|table)|kms_(key_ring|crypto_key)|service_account)` +
 	`(_iam_(member|binding|policy))?|` +
-	`storage_bucket_(object|objects|object_content)|bigquery_dataset_access|kms_crypto_key_version|` +
+	`storage_bucket_(object|objects|object_content)|storage_notification|storage_project_service_account|cloud_scheduler_job|` +
+	`bigquery_dataset_access|kms_crypto_key_version|` +
 	`project_(service|service_identity|iam_(member|binding|policy|audit_config))|` +
 	`iam_(policy|role)|client_config|netblock_ip_ranges)$`)
 
@@ -32,8 +33,8 @@ var refusedByEmulator = regexp.MustCompile(`emulator does not serve|has a servic
 // absentAtGoogle matches the error for something that the configuration uses, and did not create.
 var absentAtGoogle = regexp.MustCompile(`(?i)Error 404|not found|does not exist|` + refusedByEmulator.String())
 
-// mayBeAbsent matches the resources that refer to something which may be absent: grants and service agents.
-var mayBeAbsent = regexp.MustCompile(`_iam_(member|binding|policy)$|_dataset_access$|_service_identity$`)
+// mayBeAbsent matches the resources that refer to something which may be absent: grants, service agents and notifications.
+var mayBeAbsent = regexp.MustCompile(`_iam_(member|binding|policy)$|_dataset_access$|_service_identity$|_storage_notification$`)
 
 // kindOf returns false for a provider that Terraform may start itself: one that calls nothing,
 // or one that the user has allowed.

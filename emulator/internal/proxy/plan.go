@@ -37,7 +37,7 @@ func (c call) upgrade() (message, error) {
 	return reply, reply.setValue("upgraded_state", state, schema.Type())
 }
 
-// read returns a stand-in's state as it is.
+// read returns a stand-in's state as it is. One whose trigger the emulator has lost is gone.
 func (c call) read() (message, error) {
 	if _, marked := ReadMarker(c.request.bytes("private")); !marked && c.serves(c.typeName) {
 		return c.forwardWithFiles(resourceSchemas)
@@ -45,7 +45,12 @@ func (c call) read() (message, error) {
 	reply := c.newReply()
 	reply.take("new_state", c.request, "current_state")
 	reply.take("private", c.request, "private")
-	return reply, nil
+	lost, err := c.hasLostTrigger()
+	if lost {
+		reply.clear("new_state")
+		reply.edit("new_state").set("msgpack", null)
+	}
+	return reply, err
 }
 
 func (c call) plan() (message, error) {

@@ -21,7 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/standin"
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/client"
 )
 
 // Installed is a provider that init has installed.
@@ -46,8 +46,8 @@ type Options struct {
 	Files Files
 	// BeforeChange is called before the first change to each project.
 	BeforeChange func(project, mainProject string)
-	// CreateTopic creates a topic that a subscription names, and that only production has.
-	CreateTopic func(ctx context.Context, name spec.Name) error
+	// Emulator gets the triggers, and the topics that only production has.
+	Emulator *client.Client
 	// Destroys says that the command is destroy, which deletion_protection then does not stop.
 	Destroys bool
 	// Log, if set, gets the providers' logs.

@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/standin"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
-// A subscription may name a topic that another configuration owns. The subscription is what
+// A subscription or a notification may name a topic that another configuration owns. It is what
 // people came to try, so it gets no stand-in: the topic is created for it.
 
 var missingTopic = regexp.MustCompile(`Error 404: topic (projects/([^/\s]+)/topics/(\S+)) does not exist`)
@@ -32,8 +33,8 @@ func (c call) noteTopic() error {
 	return nil
 }
 
-// applySubscription creates each topic that the provider misses: its own, and that for dead letters.
-func (c call) applySubscription() (message, error) {
+// applyWithTopics creates each topic that the provider misses, such as that for dead letters.
+func (c call) applyWithTopics() (message, error) {
 	var created []string
 	for {
 		reply, err := c.forward()
@@ -43,17 +44,28 @@ func (c call) applySubscription() (message, error) {
 		missing := missingTopic.FindStringSubmatch(reply.failure())
 		if missing == nil || slices.Contains(created, missing[1]) || c.proxy.declares(missing[1]) {
 			for _, topic := range created {
-				reply.diagnose("WARNING", "Topic from elsewhere", "The configuration does not declare "+topic+
-					", so the emulator has created it. In production it must exist already.")
+				reply.warnOfCreated(topic)
 			}
 			return reply, nil
 		}
-		err = c.proxy.options.CreateTopic(c.ctx, spec.Name{Project: missing[2], ID: missing[3]})
-		if err != nil && !spec.HasCode(err, spec.AlreadyExists) {
+		if err := c.createTopic(spec.Name{Project: missing[2], ID: missing[3]}); err != nil {
 			return reply, err
 		}
 		created = append(created, missing[1])
 	}
+}
+
+func (c call) createTopic(name spec.Name) error {
+	_, err := c.proxy.options.Emulator.CreateTopic(c.ctx, name, wire.Topic{})
+	if spec.HasCode(err, spec.AlreadyExists) {
+		return nil
+	}
+	return err
+}
+
+func (m message) warnOfCreated(topic string) {
+	m.diagnose("WARNING", "Topic from elsewhere",
+		"The configuration does not declare "+topic+", so the emulator has created it. In production it must exist already.")
 }
 
 func (p *Proxy) declares(topic string) bool {

@@ -105,6 +105,7 @@ func redirect(set map[string]string, options Options, work workFolder) {
 		"IAM":              "/v1/",
 		"IAM_BETA":         "/v1/",
 		"KMS":              "/v1/",
+		"CLOUD_SCHEDULER":  "/v1/",
 		"STORAGE":          "/storage/v1/",
 		"BIG_QUERY":        "/bigquery/v2/",
 	} {

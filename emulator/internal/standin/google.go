@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"cmp"
 	"path"
 	"regexp"
 	"strings"
@@ -22,12 +21,19 @@ var googleValues = map[string]map[string]template{
 	"google_cloud_run_service": {
 		"id": "locations/{region}/namespaces/{project}/services/{name}", "status.url": cloudRunURL,
 	},
-	"google_cloud_run_v2_service":            {"uri": cloudRunURL, "urls": cloudRunURL},
-	"google_cloudfunctions2_function":        {"url": functionURL, "service_config.uri": cloudRunURL, "service_config.service": "{service}"},
+	"google_cloud_run_v2_service": {"uri": cloudRunURL, "urls": cloudRunURL},
+	"google_cloudfunctions2_function": {
+		"url": functionURL, "service_config.uri": cloudRunURL, "service_config.service": "{service}",
+		"event_trigger.pubsub_topic": "projects/{project}/topics/" + functionTrigger,
+	},
 	"google_cloudfunctions_function":         {"https_trigger_url": functionURL},
 	"google_compute_default_service_account": {"email": "{project_number}-compute@developer.gserviceaccount.com"},
-	"google_firestore_database":              {"id": "projects/{project}/databases/{name}"},
-	"google_folder":                          {"id": "folders/{name}", "folder_id": "{name}"},
+	"google_eventarc_trigger": {
+		"transport.pubsub.topic":        "projects/{project}/topics/" + eventarcTrigger,
+		"transport.pubsub.subscription": "projects/{project}/subscriptions/" + eventarcTrigger,
+	},
+	"google_firestore_database": {"id": "projects/{project}/databases/{name}"},
+	"google_folder":             {"id": "folders/{name}", "folder_id": "{name}"},
 	"google_iam_workload_identity_pool": {
 		"id":   "projects/{project}/locations/global/workloadIdentityPools/{workload_identity_pool_id}",
 		"name": "projects/{project_number}/locations/global/workloadIdentityPools/{workload_identity_pool_id}",
@@ -52,13 +58,10 @@ var googleValues = map[string]map[string]template{
 	},
 	"google_sql_database_instance": {"id": "projects/{project}/instances/{name}", "connection_name": "{project}:{region}:{name}"},
 	"google_storage_bucket":        {"id": "{name}", "url": "gs://{name}"},
-	"google_storage_project_service_account": {
-		"email_address": "service-{project_number}@gs-project-accounts.iam.gserviceaccount.com",
-	},
 }
 
 const (
-	cloudRunURL  = "https://{label}-uc.a.run.app"
+	cloudRunURL  = "{run_url}"
 	functionURL  = "https://{region}-{project}.cloudfunctions.net/{name}"
 	poolProvider = "{workload_identity_pool_id}/providers/{workload_identity_pool_provider_id}"
 )
@@ -79,7 +82,7 @@ func (r Resource) googleTemplate(at string) (value template, found bool) {
 	case "self_link":
 		return "https://www.googleapis.com/" + strings.Split(r.Type, "_")[1] + "/v1/{id}", true
 	case "member":
-		email := cmp.Or(own["email"], own["email_address"])
+		email := own["email"]
 		return "serviceAccount:" + r.withDerived(email), email != ""
 	default:
 		return "", false

@@ -40,7 +40,7 @@ func TestAValueHasItsUsualForm(t *testing.T) {
 
 func TestAValueFollowsTheSeedAndSurvivesAnUpdate(t *testing.T) {
 	uri := func(seed string, prior cty.Value) string {
-		return complete("google_cloud_run_v2_service", "uri", seed, prior)
+		return complete("google_workstations_workstation", "uri", seed, prior)
 	}
 	first := uri("01", noPrior)
 	if again := uri("01", noPrior); again != first {

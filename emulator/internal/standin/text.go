@@ -86,8 +86,8 @@ func (r Resource) expand(value template, names []string) string {
 			return r.zone()
 		case "digits":
 			return r.digits(names)
-		case "label":
-			return r.label()
+		case "run_url":
+			return cloud.RunURL(r.Project(), r.shortName())
 		case "host":
 			return r.label() + ".stand-in.invalid"
 		case "address":

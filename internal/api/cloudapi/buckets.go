@@ -32,6 +32,7 @@ func (a *API) routeStorage(r routes) {
 	r.add("GET", bucket+"/managedFolders", with(a.bucket, func(call, cloud.Resource) (any, error) {
 		return object{"kind": "storage#managedFolders"}, nil
 	}))
+	a.routeNotifications(r)
 	a.routeObjects(r)
 	r.refuse("/b", "storage")
 }

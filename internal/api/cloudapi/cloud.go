@@ -1,6 +1,6 @@
 // Package cloudapi serves the parts of Google Cloud that a Pub/Sub configuration also calls:
-// projects, services, service accounts, Cloud Storage, BigQuery and KMS. It translates them
-// to package cloud, and refuses every other call by name.
+// projects, services, service accounts, Cloud Storage, BigQuery, KMS and Cloud Scheduler.
+// It translates them to package cloud and the broker, and refuses every other call by name.
 package cloudapi
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/gorilla/mux"
 	rpccode "google.golang.org/genproto/googleapis/rpc/code"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -25,7 +26,10 @@ import (
 const maxBodyBytes = 2 << 20
 
 // API holds the handlers. It is safe for concurrent use.
-type API struct{ Cloud *cloud.Cloud }
+type API struct {
+	Broker *broker.Client
+	Cloud  *cloud.Cloud
+}
 
 type object = cloud.Object
 
@@ -106,6 +110,7 @@ func (a *API) Handler() http.Handler {
 		under("", "/upload", "/resumable/upload", "/download", "/batch").refuse("/storage/v1", "storage")
 		a.routeBigQuery(under("/bigquery/v2", ""))
 		under("", "/upload", "/resumable/upload", "/batch").refuse("/bigquery/v2", "bigquery")
+		a.routeJobs(under("/v1"))
 		a.routeKMS(under("/v1"))
 		a.routeAccounts(under("/v1"))
 		a.routeProjects(under("/v1"))

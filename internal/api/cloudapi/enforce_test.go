@@ -83,7 +83,7 @@ func TestAProductionEndpointGetsNoPushes(t *testing.T) {
 		}
 	}
 	s.Advance(time.Second)
-	s.ok("GET /v1/domains/d/projects/shop/subscriptions/remote", "", "nothing is pushed")
+	s.ok("GET /v1/domains/d/projects/shop/subscriptions/remote", "", "nothing is sent")
 	s.publish("orders", "one")
 	<-pushed
 	s.Advance(time.Hour)

@@ -2,8 +2,6 @@ package cloudapi
 
 import (
 	"cmp"
-	"maps"
-	"net/url"
 	"strconv"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
@@ -83,9 +81,5 @@ func (c call) showFile(file cloud.File, err error) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := "/storage/v1/b/" + c.variable("bucket") + "/o/" + url.PathEscape(cloud.Text(file.Fields, "name"))
-	shown := maps.Clone(file.Fields)
-	shown["selfLink"] = c.origin() + path
-	shown["mediaLink"] = c.origin() + "/download" + path + "?generation=" + cloud.Text(file.Fields, "generation") + "&alt=media"
-	return shown, nil
+	return file.Show(c.origin()), nil
 }

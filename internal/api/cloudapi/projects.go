@@ -70,10 +70,12 @@ func (a *API) switchServices(c call, project cloud.Resource, state string, names
 }
 
 func serviceIdentity(c call, project cloud.Resource) (any, error) {
-	if service := c.variable("service"); service != "pubsub.googleapis.com" {
-		return nil, spec.Errorf(spec.InvalidArgument, "the emulator has a service agent for pubsub.googleapis.com only, not for %.100q", service)
+	agent := cloud.AgentOf(c.variable("service"), project.Name.Project)
+	if agent == "" {
+		const only = "the emulator has a service agent for Pub/Sub, Cloud Storage and Cloud Scheduler only, not for %.100q"
+		return nil, spec.Errorf(spec.InvalidArgument, only, c.variable("service"))
 	}
-	return finished(object{"email": cloud.ServiceAgent(project.Name.Project), "uniqueId": cloud.Number(project.Name.Project)}), nil
+	return finished(object{"email": agent, "uniqueId": cloud.Number(project.Name.Project)}), nil
 }
 
 // finished returns a long-running operation that nobody needs to poll.

@@ -36,22 +36,32 @@ func show(_ call, resource cloud.Resource) (any, error) { return resource, nil }
 
 var snakeCase = regexp.MustCompile(`_[a-z]`)
 
-// applyMask copies the fields that an update mask names, which must be among the changeable ones.
+// applyMask copies the fields that an update mask names, which must be within the changeable ones.
 func applyMask(fields, from object, mask string, changeable ...string) error {
 	for path := range strings.SplitSeq(mask, ",") {
 		path = snakeCase.ReplaceAllStringFunc(path, func(pair string) string { return strings.ToUpper(pair[1:]) })
-		key, inner, nested := strings.Cut(path, ".")
-		if !slices.Contains(changeable, key) {
+		if key, _, _ := strings.Cut(path, "."); !slices.Contains(changeable, key) {
 			return spec.Invalid("updateMask", "holds %.100q; it must name some of %s", path, strings.Join(changeable, ", "))
 		}
-		if nested {
-			cloud.Merge(fields, object{key: object{inner: cloud.Child(from, key)[inner]}})
-		} else {
-			delete(fields, key)
-			cloud.Merge(fields, object{key: from[key]})
-		}
+		copyField(fields, from, path)
 	}
 	return nil
+}
+
+// copyField replaces the field at a path with dots, or removes it if from has none.
+func copyField(fields, from object, path string) {
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		delete(fields, key)
+		cloud.Merge(fields, object{key: from[key]})
+		return
+	}
+	if fields[key] == nil && from[key] == nil {
+		return
+	}
+	inner := cloud.Merge(object{}, cloud.Child(fields, key))
+	copyField(inner, cloud.Child(from, key), rest)
+	fields[key] = inner
 }
 
 // maxPageSize is the most that a list returns, and what it returns by default.

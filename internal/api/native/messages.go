@@ -100,7 +100,7 @@ func (s *Service) Trace(ctx context.Context, messageID string) (wire.Trace, erro
 	trace, err := s.broker.Trace(ctx, messageID)
 	shown := wire.Trace{
 		MessageID: trace.MessageID, Topic: trace.Topic.Path(spec.KindTopic), PublishTime: trace.PublishTime,
-		DeadLetterOf: trace.DeadLetterOf, RedrivenFrom: trace.RedrivenFrom,
+		Publisher: trace.Publisher, DeadLetterOf: trace.DeadLetterOf, RedrivenFrom: trace.RedrivenFrom,
 		Dropped: trace.Dropped, Subscriptions: slice.Map(trace.Subscriptions, showSubscriptionTrace),
 	}
 	if trace.Message != nil {

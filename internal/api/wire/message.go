@@ -132,6 +132,8 @@ type Trace struct {
 	// Topic is a full path.
 	Topic       string    `json:"topic"`
 	PublishTime time.Time `json:"publishTime,omitzero"`
+	// Publisher is the full path of a job or a bucket, or else the API, as a resource's creator names it.
+	Publisher string `json:"publisher,omitempty"`
 	// Message is absent once the topic no longer holds it.
 	Message *Message `json:"message,omitempty"`
 	// DeadLetterOf is the id of a dead letter's original, and RedrivenFrom that of the

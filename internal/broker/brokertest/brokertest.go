@@ -31,8 +31,17 @@ type Permissive struct{}
 // MayPublish implements flow.Policy.
 func (Permissive) MayPublish(string, *spec.Topic) error { return nil }
 
-// MayDeliver implements flow.Policy.
-func (Permissive) MayDeliver(*spec.Subscription) error { return nil }
+// MayExport implements flow.Policy.
+func (Permissive) MayExport(*spec.Subscription) error { return nil }
+
+// RoutePush implements flow.Policy.
+func (Permissive) RoutePush(s *spec.Subscription) (string, error) { return s.Push.Endpoint, nil }
+
+// RouteJob implements flow.Policy.
+func (Permissive) RouteJob(j *spec.Job) (string, error) { return j.Request.URL, nil }
+
+// MayRun implements flow.Policy.
+func (Permissive) MayRun(*spec.Job) error { return nil }
 
 // MayDeadLetter implements flow.Policy.
 func (Permissive) MayDeadLetter(*spec.Subscription) error { return nil }

@@ -18,6 +18,8 @@ type addition struct {
 	// settings are those that admitted the messages.
 	settings *spec.Topic
 	messages []spec.Message
+	// publisher is empty for dead letters and redrives, whose lineage says where they are from.
+	publisher string
 	// replied, if set, is closed once the publisher's reply is on its way.
 	replied <-chan struct{}
 	// onPlaced, if set, is called once first is known, before anyone can read the messages.
@@ -47,7 +49,7 @@ func (a *addition) placed(first uint64, publishTime int64) {
 	a.publishTime = publishTime
 	t.published.Add(int64(len(a.messages)))
 	t.unswept.Add(a.bytes)
-	t.notePublished(first, publishTime, a.messages)
+	a.notePublished()
 	end := first + uint64(len(a.messages))
 	if t.engine.onPublish != nil {
 		a.observed, a.earlier = t.nextObservation()
@@ -103,16 +105,22 @@ func (a *addition) observe() {
 }
 
 // notePublished keeps each message's alias, by which it can be traced too.
-func (t *Topic) notePublished(first uint64, at int64, messages []spec.Message) {
-	e := trace.Event{Kind: trace.Published, Owner: t.ID, From: first, To: first + uint64(len(messages)), At: at}
-	if !slices.ContainsFunc(messages, func(m spec.Message) bool { return m.Alias != "" }) {
+func (a *addition) notePublished() {
+	t := a.topic
+	e := trace.Event{Kind: trace.Published, Owner: t.ID, From: a.first, To: a.first + uint64(len(a.messages)), At: a.publishTime}
+	if !slices.ContainsFunc(a.messages, func(m spec.Message) bool { return m.Alias != "" }) {
+		// A topic's publisher seldom changes, so its events share their facts.
+		if t.lastPublisher == nil || t.lastPublisher.Publisher != a.publisher {
+			t.lastPublisher = &trace.Facts{Publisher: a.publisher}
+		}
+		e.Facts = t.lastPublisher
 		t.engine.Events.Add(e)
 		return
 	}
-	for i := range messages {
-		e.From = first + uint64(i)
-		e.To = first + uint64(i) + 1
-		e.Facts = &trace.Facts{Alias: trace.Clip(messages[i].Alias)}
+	for i := range a.messages {
+		e.From = a.first + uint64(i)
+		e.To = e.From + 1
+		e.Facts = &trace.Facts{Alias: trace.Clip(a.messages[i].Alias), Publisher: a.publisher}
 		t.engine.Events.Add(e)
 	}
 }

@@ -87,7 +87,8 @@ func (s *Subscription) WhatIsLeft(ctx context.Context) string {
 		add(status.Leased > 0, "%d leased and not acked", status.Leased)
 		add(deferred > 0, "%d waiting for a retry or a delivery time (%s for the next)", deferred, advanceTo(next))
 		add(kind == spec.TypePull && s.receivers == 0, "no consumer is connected")
-		add(q.WantsDeliverer() && q.Offers() && s.nextRound > q.Now().Now, "the next delivery is not due (%s)", advanceTo(s.nextRound))
+		waits := q.WantsDeliverer() && q.Offers() && s.nextRound > q.Now().Now
+		add(waits && s.problem.Kind != spec.StateUnmapped, "the next delivery is not due (%s)", advanceTo(s.nextRound))
 		add(kind != spec.TypePull && !q.WantsDeliverer(), "the export is stopped")
 		add(problem != "", "%s", problem)
 	})

@@ -73,7 +73,7 @@ func (s *Subscription) deliver() {
 			q.SetInternalError(errors.New("its delivery type is not available in this emulator"))
 		}
 		if wanted && s.source == nil {
-			s.source = &Source{subscription: s, receiver: s.newReceiver(q.OpenSink()), opened: s.Settings()}
+			s.source = &Source{subscription: s, receiver: s.newReceiver(q.OpenSink()), opened: s.Settings(), route: s.route()}
 			s.source.ctx, s.source.stop = context.WithCancel(s.engine.Life)
 		}
 	})

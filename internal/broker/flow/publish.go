@@ -14,49 +14,78 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/store"
 )
 
-// Publish admits messages and commits them, with a receipt if remember is set. They are
-// delivered once replied, which may be nil, is closed, or after maxReplyWait.
-func (t *Topic) Publish(
-	ctx context.Context, messages []spec.Message, remember *store.Remember, replied <-chan struct{},
-) (*store.Receipt, error) {
-	e := t.engine
-	admission, err := catalog.NewAdmission(t.Settings(), e.Schemas, e.Scripts)
-	if err = cmp.Or(err, t.checkDelays(messages)); err != nil {
-		return nil, err
+// Publication is messages on their way from a publisher.
+type Publication struct {
+	Messages []spec.Message
+	// Publisher is for the trace: the path of a job or a bucket, or one of spec's creators.
+	Publisher string
+	// Replied, if set, is closed once the publisher's reply is on its way. The messages are
+	// delivered after that, or after maxReplyWait.
+	Replied <-chan struct{}
+}
+
+// Publish admits messages and commits them, with a receipt if remember is set.
+func (t *Topic) Publish(ctx context.Context, p Publication, remember *store.Remember) (*store.Receipt, error) {
+	a, receipt, err := t.admit(ctx, p)
+	if a == nil {
+		return receipt, err
 	}
-	kept := messages[:0]
-	receipt := &store.Receipt{}
-	for i, result := range admission.Admit(ctx, messages) {
-		switch {
-		case result.Err != nil:
-			return nil, spec.Within(spec.MessageField(i), result.Err)
-		case !result.Dropped:
-			kept = append(kept, messages[i])
-		default:
-			receipt.Dropped = append(receipt.Dropped, store.Dropped{Index: uint32(i), ID: t.noteDropped()})
-		}
-	}
-	if len(kept) == 0 {
-		return receipt, nil
-	}
-	a := &addition{topic: t, settings: admission.Topic, messages: kept, replied: replied}
 	op, err := a.encode()
 	if err != nil {
 		return nil, err
 	}
-	defer e.encoder.Recycle(op.Chunk)
+	defer t.engine.encoder.Recycle(op.Chunk)
 	if remember != nil {
 		remember.Dropped = receipt.Dropped
 		op.Receipt = remember
 	}
-	if err := e.Commit(op); errors.Is(err, store.ErrNoLog) {
-		return nil, spec.Missing(spec.KindTopic, admission.Topic.Name)
+	if err := t.engine.Commit(op); errors.Is(err, store.ErrNoLog) {
+		return nil, spec.Missing(spec.KindTopic, a.settings.Name)
 	} else if err != nil {
 		return nil, err
 	}
 	a.announce()
 	receipt.First = a.first
 	return receipt, nil
+}
+
+// PublishIn admits messages, and adds their publish to a change. at is their time, which the clock has reached.
+func (t *Topic) PublishIn(ctx context.Context, c *Change, p Publication, at time.Time) error {
+	a, _, err := t.admit(ctx, p)
+	if a == nil {
+		return err
+	}
+	op, err := a.encode()
+	if err != nil {
+		return err
+	}
+	op.PublishTime = at.UnixNano()
+	c.Add(op, a.announce)
+	return nil
+}
+
+// admit returns no addition if the topic refuses a message, or its transforms drop them all.
+func (t *Topic) admit(ctx context.Context, p Publication) (*addition, *store.Receipt, error) {
+	admission, err := catalog.NewAdmission(t.Settings(), t.engine.Schemas, t.engine.Scripts)
+	if err = cmp.Or(err, t.checkDelays(p.Messages)); err != nil {
+		return nil, nil, err
+	}
+	kept := p.Messages[:0]
+	receipt := &store.Receipt{}
+	for i, result := range admission.Admit(ctx, p.Messages) {
+		switch {
+		case result.Err != nil:
+			return nil, nil, spec.Within(spec.MessageField(i), result.Err)
+		case !result.Dropped:
+			kept = append(kept, p.Messages[i])
+		default:
+			receipt.Dropped = append(receipt.Dropped, store.Dropped{Index: uint32(i), ID: t.noteDropped()})
+		}
+	}
+	if len(kept) == 0 {
+		return nil, receipt, nil
+	}
+	return &addition{topic: t, settings: admission.Topic, messages: kept, publisher: p.Publisher, replied: p.Replied}, receipt, nil
 }
 
 // IDsOf returns the ids of a publish's messages.

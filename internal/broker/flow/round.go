@@ -30,10 +30,10 @@ const policyRecheck = time.Second
 // round runs the deliverer once, if the policy allows that.
 func (s *Source) round() (again time.Time) {
 	e := s.subscription.engine
-	if err := e.Policy.MayDeliver(s.Subscription()); err != nil {
+	if problem := s.obstacle(); problem != (Problem{}) {
 		again = s.After(policyRecheck)
 		s.denied = true
-		s.SetProblem(Problem{Kind: spec.StatePermissionDenied, Message: err.Error()})
+		s.SetProblem(problem)
 		s.DestinationDown(again)
 		return again
 	}
@@ -48,6 +48,17 @@ func (s *Source) round() (again time.Time) {
 		defer e.exporting.Release(1)
 	}
 	return s.deliverer.Deliver(s.ctx)
+}
+
+// obstacle says why the policy holds delivery back, if it does.
+func (s *Source) obstacle() Problem {
+	if s.opened.Type() == spec.TypePush {
+		return s.route.problem
+	}
+	if err := s.subscription.engine.Policy.MayExport(s.Subscription()); err != nil {
+		return Problem{Kind: spec.StatePermissionDenied, Message: err.Error()}
+	}
+	return Problem{}
 }
 
 func (e *Engine) markUrgent(s *Subscription, urgent bool) {

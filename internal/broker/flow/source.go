@@ -20,6 +20,7 @@ type Source struct {
 	receiver     *receiver
 	deliverer    Deliverer
 	opened       *spec.Subscription
+	route        route
 	ctx          context.Context
 	stop         context.CancelFunc
 	// denied says that the policy refused the last round.
@@ -90,8 +91,8 @@ func (s *Source) Wake() { s.subscription.deliverer.Kick() }
 // Problem clears it.
 func (s *Source) SetProblem(problem Problem) {
 	s.whileOpen(func(*queue.Queue) { s.subscription.problem = problem })
-	// A push's problem quotes the reply, so Report logs it. A mismatch quotes the message.
-	if s.opened.Type() != spec.TypePush && s.ctx.Err() == nil {
+	// The problem of a push that was sent quotes the reply, so Report logs it. A mismatch quotes the message.
+	if (s.opened.Type() != spec.TypePush || problem.Kind == spec.StateUnmapped) && s.ctx.Err() == nil {
 		cause := problem.Message
 		if problem.Kind == spec.StateSchemaMismatch {
 			cause = "a message does not fit the destination"

@@ -10,6 +10,7 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/fault"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/queue"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/schedule"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/trace"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/store"
 )
@@ -34,6 +35,8 @@ type Topic struct {
 	Draws   fault.Draws
 	// unswept counts the bytes published since the last sweep.
 	published, unswept atomic.Int64
+	// lastPublisher is used only inside the store's commit.
+	lastPublisher *trace.Facts
 
 	mu sync.Mutex
 	// Removing from these copies them, so a loop needs no lock.
@@ -194,6 +197,11 @@ func (t *Topic) SubscriptionOf(group string) *Subscription {
 		}
 	}
 	return nil
+}
+
+// OnlyPulled reports whether every subscription waits for a client to ask for its messages.
+func (t *Topic) OnlyPulled() bool {
+	return !slices.ContainsFunc(t.Subscribers(), func(s *Subscription) bool { return s.Settings().Type() != spec.TypePull })
 }
 
 // NeverEncrypted reports whether all that the topic has stored is plaintext.

@@ -24,6 +24,8 @@ type Trace struct {
 	Topic        spec.Name
 	TopicDeleted bool
 	PublishTime  time.Time
+	// Publisher is the path of a job or a bucket, or one of spec's creators. It is empty if it is not known.
+	Publisher string
 	// Message is nil once the log no longer holds it, or while its key is disabled.
 	Message *spec.Message
 	// Dropped says that the topic's transform dropped it, so it went nowhere.
@@ -64,6 +66,9 @@ func (in *Inspector) Trace(ctx context.Context, id string) (Trace, error) {
 	if t == nil || (!found.Dropped && (sequence >= t.Log.Index().Head || t.Abandoned())) {
 		return Trace{}, &spec.Error{Code: spec.NotFound, Resource: "messages/" + trace.Clip(id),
 			Message: "message " + trace.Clip(id) + " is not known; use an id that a publish returned, on a topic that still exists"}
+	}
+	if origin.Facts != nil {
+		found.Publisher = origin.Facts.Publisher
 	}
 	found.Topic = t.Settings().Name
 	found.TopicDeleted = t.Deleted()

@@ -10,8 +10,11 @@ import (
 //	frame  length(4) CRC-32(4) events
 //	event  kind, owner, from, count, time since the last event's, until, attempt, facts
 //	facts  0 for none, the number of earlier ones in the frame, or the next number and the facts
-//	       (those of an Ended event go on with its Former)
+//	       (they go on with the publisher if they have one, and those of an Ended event with its Former)
 const frameHeader = 8
+
+// The flags of facts.
+const withheldFlag, publisherFlag = 1, 2
 
 func (f *Facts) texts() [15]*string {
 	return [...]*string{
@@ -58,7 +61,7 @@ func (w *frameWriter) add(e *Event, plaintext func(owner uint64) bool) {
 		return
 	}
 	facts := *e.Facts
-	withheld := int64(0)
+	flags := int64(0)
 	if e.quotes() && !plaintext(e.Owner) {
 		facts = facts.Sealed()
 		if e.Kind == Published {
@@ -66,11 +69,17 @@ func (w *frameWriter) add(e *Event, plaintext func(owner uint64) bool) {
 		}
 	}
 	if facts.Hidden || facts.Withheld {
-		withheld = 1
+		flags |= withheldFlag
 	}
-	w.buffer = binary.AppendVarint(binary.AppendVarint(w.buffer, facts.Bytes), withheld)
+	if facts.Publisher != "" {
+		flags |= publisherFlag
+	}
+	w.buffer = binary.AppendVarint(binary.AppendVarint(w.buffer, facts.Bytes), flags)
 	for _, text := range facts.texts() {
 		w.buffer = appendText(w.buffer, *text)
+	}
+	if facts.Publisher != "" {
+		w.buffer = appendText(w.buffer, facts.Publisher)
 	}
 	if e.Kind == Ended {
 		w.addFormer(facts.Former)
@@ -151,9 +160,14 @@ func (r *frameReader) text() (text []byte) {
 }
 
 func (r *frameReader) facts(kind Kind) *Facts {
-	f := &Facts{Bytes: r.number(), Withheld: r.number() == 1}
+	f := &Facts{Bytes: r.number()}
+	flags := r.number()
+	f.Withheld = flags&withheldFlag != 0
 	for _, text := range f.texts() {
 		*text = string(r.text())
+	}
+	if flags&publisherFlag != 0 {
+		f.Publisher = string(r.text())
 	}
 	if kind == Ended {
 		f.Former = r.former()

@@ -67,6 +67,8 @@ func (e *Event) Covers(owner, sequence uint64) bool {
 type Facts struct {
 	// Alias is an id by which a published or dropped message can be traced.
 	Alias string
+	// Publisher is the path of the job or the bucket that published the message, or one of spec's creators.
+	Publisher string
 	// Filter is the one that refused the message.
 	Filter spec.Filter
 	// Status is a push's status line, or why it got none.

@@ -116,7 +116,11 @@ func (c *channel) commit(ctx context.Context, f *file) error {
 	}
 	c.open = slices.DeleteFunc(c.open, func(other *file) bool { return other == f })
 	name := c.round.names.next(c.round.source.Now())
-	if err := f.draft.Commit(ctx, name); err != nil {
+	err := f.draft.Commit(ctx, name)
+	if err == nil {
+		err = c.round.announceFile(ctx, name)
+	}
+	if err != nil {
 		c.unwritten = append(c.unwritten, f.leases...)
 		return err
 	}

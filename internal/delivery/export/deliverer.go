@@ -3,6 +3,8 @@ package export
 import (
 	"cmp"
 	"context"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -34,6 +36,12 @@ type deliverer struct {
 	names    *namer
 	encode   encoder
 	outage   *outage.Watch
+	announce func(context.Context, *spec.Subscription, string) (bool, error)
+
+	// looped says that a file of this call of Deliver has fed the subscription. Such an export never
+	// ends, so it then rests: for the shortest interval, and for the rest of an advance.
+	looped    atomic.Bool
+	restUntil time.Time
 
 	// drainedAt is when a round last took all that it could, and held is what it
 	// had to leave: messages that are delayed, retrying or blocked. They must not
@@ -46,7 +54,12 @@ func (d *deliverer) Deliver(ctx context.Context) time.Time {
 	if until, paused := d.outage.Paused(); paused {
 		return until
 	}
-	return d.outage.Recheck(d.writeWhatIsDue(ctx))
+	d.restUntil = d.source.AtMostAfter(d.restUntil, spec.MinBatchDuration)
+	again := d.writeWhatIsDue(ctx)
+	if d.looped.Swap(false) {
+		d.restUntil = latest(d.source.Now().Add(spec.MinBatchDuration), d.source.After(0))
+	}
+	return d.outage.Recheck(again)
 }
 
 // writeWhatIsDue starts no round once it has taken as many messages as it found,
@@ -104,18 +117,30 @@ func (d *deliverer) Close() {}
 
 // due returns when a backlog is to be written.
 func (d *deliverer) due(backlog flow.Backlog) time.Time {
+	due := d.restUntil
 	// A record is at least one byte longer than its payload.
 	messages := backlog.Messages - d.held.messages
-	if messages >= d.limit.messages || backlog.Bytes-d.held.bytes+messages >= d.limit.bytes {
-		return time.Time{}
+	if full := messages >= d.limit.messages || backlog.Bytes-d.held.bytes+messages >= d.limit.bytes; !full {
+		// Messages that are already overdue when their delay or retry ends share a file.
+		due = latest(due, backlog.Oldest.Add(d.settings.MaxBatchDuration), d.drainedAt.Add(spec.MinBatchDuration))
 	}
-	due := backlog.Oldest.Add(d.settings.MaxBatchDuration)
-	// Messages that are already overdue when their delay or retry ends share a file.
-	if gathered := d.drainedAt.Add(spec.MinBatchDuration); gathered.After(due) {
-		due = gathered
-	}
-	if latest := backlog.Deadline.Add(-expiryMargin); latest.Before(due) {
-		return latest
+	if last := backlog.Deadline.Add(-expiryMargin); last.Before(due) {
+		return last
 	}
 	return due
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// announceFile follows a file's commit.
+func (d *deliverer) announceFile(ctx context.Context, name string) error {
+	if d.announce == nil {
+		return nil
+	}
+	// The file is there, so a stop must not come between it and its notification.
+	loops, err := d.announce(context.WithoutCancel(ctx), d.source.Subscription(), name)
+	if loops {
+		d.looped.Store(true)
+	}
+	return err
 }

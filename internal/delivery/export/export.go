@@ -25,6 +25,9 @@ type Sink struct {
 	// Schema looks a schema up, as Broker.Schema does.
 	Schema func(spec.Name) (spec.Schema, error)
 
+	// Announce, if set, hears of each file before its messages are acked. It reports whether that
+	// leads back to the export's own subscription.
+	Announce func(ctx context.Context, export *spec.Subscription, file string) (loops bool, err error)
 	// channels bounds the channels that write at once, in all exports.
 	channels *semaphore.Weighted
 }
@@ -86,7 +89,7 @@ func (s Sink) Open(source *flow.Source) flow.Deliverer {
 	subscription := source.Subscription()
 	settings := subscription.ObjectStorage
 	return &deliverer{
-		source: source, buckets: s.Buckets, budget: s.channels, settings: settings, limit: limitOf(settings),
+		source: source, buckets: s.Buckets, budget: s.channels, announce: s.Announce, settings: settings, limit: limitOf(settings),
 		names: newNamer(settings, s.Buckets), encode: newEncoder(source, subscription), outage: outage.NewWatch(source),
 	}
 }

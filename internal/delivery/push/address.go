@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	endpointField = "push.endpoint"
 	// resolveTimeout is short because other changes to the catalog wait meanwhile.
 	resolveTimeout = 3 * time.Second
 	neverDialled   = "a link-local or cloud-metadata address, which is never pushed to"
@@ -22,15 +21,19 @@ const (
 
 // Check refuses an endpoint that pushes could not, or may not, reach.
 func (s *Sink) Check(ctx context.Context, subscription spec.Subscription, _ spec.Topic) error {
-	settings := subscription.Push
-	endpoint, err := url.Parse(settings.Endpoint)
+	return s.CheckURL(ctx, "push.endpoint", subscription.Push.Endpoint)
+}
+
+// CheckURL implements job.Sender.
+func (s *Sink) CheckURL(ctx context.Context, field, text string) error {
+	endpoint, err := url.Parse(text)
 	if err != nil {
-		return spec.CheckEndpoint(settings.Endpoint)
+		return spec.AsError(spec.CheckEndpoint(text)).WithField(field)
 	}
 	host := strings.TrimSuffix(strings.ToLower(endpoint.Hostname()), ".")
 	literal, _ := netip.ParseAddr(host)
 	if isForbidden(literal) || host == "metadata.google.internal" {
-		return spec.Invalid(endpointField, "names %s, %s; use another address", host, neverDialled)
+		return spec.Invalid(field, "names %s, %s; use another address", host, neverDialled)
 	}
 	if !s.options.PublicOnly {
 		return nil
@@ -40,13 +43,13 @@ func (s *Sink) Check(ctx context.Context, subscription spec.Subscription, _ spec
 		ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 		defer cancel()
 		if addresses, err = s.options.Resolve(ctx, "ip", endpoint.Hostname()); err != nil {
-			return spec.Invalid(endpointField,
+			return spec.Invalid(field,
 				"names %s, which does not resolve (%v); --public-endpoints-only admits only public addresses", host, err)
 		}
 	}
 	for _, address := range addresses {
 		if !isPublic(address) {
-			return spec.Invalid(endpointField,
+			return spec.Invalid(field,
 				"leads to the intranet address %s; --public-endpoints-only admits only public addresses", address.Unmap())
 		}
 	}

@@ -31,16 +31,16 @@ type composer struct {
 	options      Options
 	push         spec.Push
 	subscription string
-	// endpoint is nil if the URL does not parse; err then says why.
+	// endpoint is where requests go. It is nil if the URL does not parse; err then says why.
 	endpoint *url.URL
 	err      error
 	// tokens is nil without OIDC.
 	tokens *signing.Tokens
 }
 
-func newComposer(settings *spec.Subscription, options Options) *composer {
+func newComposer(settings *spec.Subscription, target string, options Options) *composer {
 	c := &composer{options: options, push: *settings.Push, subscription: settings.Name.Path(spec.KindSubscription)}
-	c.endpoint, c.err = url.Parse(c.push.Endpoint)
+	c.endpoint, c.err = url.Parse(target)
 	if oidc := c.push.OIDC; oidc != (spec.OIDC{}) {
 		c.tokens = options.Keys.Tokens(oidc.ServiceAccountEmail, cmp.Or(oidc.Audience, c.push.Endpoint))
 	}
@@ -70,11 +70,17 @@ func (c *composer) compose(d *flow.Delivery, settings *spec.Subscription) (r *re
 		}
 	case spec.FormatGoogle:
 		err = r.setJSON(c.googleEnvelope(&d.Message, attempt))
+	case spec.FormatCloudEvent, spec.FormatCloudEventObject:
+		err = c.setCloudEvent(r, &d.Message, settings.Topic, attempt)
+	case spec.FormatBackground, spec.FormatBackgroundObject:
+		err = r.setJSON(c.backgroundEvent(&d.Message, settings.Topic))
 	default:
 		err = r.setJSON(c.wrappedEnvelope(&d.Message))
 	}
 	return r, cmp.Or(err, c.authorize(r))
 }
+
+func isSuccess(status int) bool { return status/100 == 2 }
 
 func isAck(status int) bool {
 	switch status {
@@ -142,7 +148,7 @@ func (c *composer) googleEnvelope(m *spec.Message, attempt int) any {
 		PublishTime      string            `json:"publishTime"`
 		SnakePublishTime string            `json:"publish_time"`
 	}
-	published := m.PublishTime.UTC().Format(googleTime)
+	published := publishTime(m)
 	return struct {
 		DeliveryAttempt int     `json:"deliveryAttempt,omitempty"`
 		Message         message `json:"message"`
@@ -161,7 +167,7 @@ func (c *composer) addMetadata(r *request, m *spec.Message, attempt int) {
 	}
 	r.addHeader(metadataPrefix+"subscription-name", c.subscription)
 	r.addHeader(metadataPrefix+"message-id", m.ID)
-	r.addHeader(metadataPrefix+"publish-time", m.PublishTime.UTC().Format(googleTime))
+	r.addHeader(metadataPrefix+"publish-time", publishTime(m))
 	if m.OrderingKey != "" {
 		r.addHeader(metadataPrefix+"ordering-key", m.OrderingKey)
 	}

@@ -1,4 +1,4 @@
-// Package push delivers messages to HTTP endpoints. It decides a request's format
+// Package push delivers messages, and jobs' requests, to HTTP endpoints. It decides a request's format
 // and signature, which replies ack it, how fast requests go, and which addresses
 // are never dialled.
 //
@@ -66,7 +66,7 @@ func New(options Options) *Sink {
 // Open returns the deliverer of one subscription.
 func (s *Sink) Open(source *flow.Source) flow.Deliverer {
 	return &deliverer{
-		source: source, transport: s.transport, composer: newComposer(source.Subscription(), s.options),
+		source: source, transport: s.transport, composer: newComposer(source.Subscription(), source.URL(), s.options),
 		pace: newPace(), slots: account{budget: &s.budget, wake: source.Wake},
 	}
 }

@@ -1,6 +1,7 @@
 package push
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,8 +27,10 @@ const (
 	drainTimeout = time.Second
 )
 
-// request is one POST, with its timeout and the statuses that ack it.
+// request is one request, with its timeout and the statuses that ack it.
 type request struct {
+	// method is empty for a POST.
+	method string
 	url    *url.URL
 	header http.Header
 	body   []byte
@@ -41,6 +44,9 @@ type request struct {
 // answer is the result of a request.
 type answer struct {
 	acked bool
+	// code is the reply's status, or zero if there was none. timedOut says that none came in time.
+	code     int
+	timedOut bool
 	// status is a line such as "503 Service Unavailable", or why there was none.
 	status string
 	// detail is the start of the reply's body, and any omitted headers. It may quote the message.
@@ -65,15 +71,14 @@ func (r *request) send(ctx context.Context, transport http.RoundTripper, release
 		}
 		return nil
 	}})
-	reply, err := transport.RoundTrip(r.post(ctx, content))
+	reply, err := transport.RoundTrip(r.build(ctx, content))
 	if err != nil {
-		cause := printable(r.masked(err.Error()))
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			cause = "no reply within " + spec.FormatDuration(r.timeout)
+		got := answer{status: printable(r.masked(err.Error())), timedOut: errors.Is(ctx.Err(), context.DeadlineExceeded)}
+		if got.timedOut {
+			got.status = "no reply within " + spec.FormatDuration(r.timeout)
 		}
-		got := answer{status: cause}
 		if descriptors.RanOut(err) {
-			got.internalErr = errors.New(cause)
+			got.internalErr = errors.New(got.status)
 		}
 		once.Do(func() { report(got) })
 		return
@@ -91,18 +96,18 @@ func (r *request) send(ctx context.Context, transport http.RoundTripper, release
 	once.Do(func() { report(r.answerOf(reply.StatusCode, excerpt)) })
 }
 
-func (r *request) post(ctx context.Context, content *body) *http.Request {
-	post := http.Request{Method: http.MethodPost, URL: r.url, Header: r.header, ContentLength: content.size}
+func (r *request) build(ctx context.Context, content *body) *http.Request {
+	built := http.Request{Method: cmp.Or(r.method, http.MethodPost), URL: r.url, Header: r.header, ContentLength: content.size}
 	if content.size > 0 {
 		// GetBody lets the transport move on from a pooled connection that was dead.
-		post.GetBody = content.open
-		post.Body, _ = post.GetBody()
+		built.GetBody = content.open
+		built.Body, _ = built.GetBody()
 	}
-	return post.WithContext(ctx)
+	return built.WithContext(ctx)
 }
 
 func (r *request) answerOf(status int, excerpt []byte) answer {
-	a := answer{acked: r.acks(status), status: strings.TrimSpace(strconv.Itoa(status) + " " + http.StatusText(status))}
+	a := answer{acked: r.acks(status), code: status, status: strings.TrimSpace(strconv.Itoa(status) + " " + http.StatusText(status))}
 	text := r.masked(string(excerpt))
 	text = printable(text[:min(len(text), excerptBytes)])
 	if text != "" {

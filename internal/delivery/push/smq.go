@@ -42,7 +42,7 @@ func (c *composer) composeSMQ(m *spec.Message, settings *spec.Subscription) (r *
 	if target.Path == "" {
 		target.Path = smqDefaultPath
 	}
-	r = &request{url: &target, header: http.Header{}, timeout: smqTimeout, acks: func(status int) bool { return status/100 == 2 }}
+	r = &request{url: &target, header: http.Header{}, timeout: smqTimeout, acks: isSuccess}
 	n := notification{
 		TopicOwner: settings.Topic.Project, TopicName: settings.Topic.ID,
 		Subscriber: settings.Name.Project, SubscriptionName: strings.TrimPrefix(settings.Name.ID, mns.SubscriptionPrefix(settings.Topic.ID)),

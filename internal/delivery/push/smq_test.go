@@ -37,12 +37,12 @@ func composeOnWire(t *testing.T, keys *signing.Keys, push spec.Push, message spe
 	t.Helper()
 	settings := &spec.Subscription{Metadata: spec.Metadata{Name: named("orders.hook")}, Topic: named("orders"), Push: &push}
 	message.ID, message.PublishTime = "7", time.UnixMilli(1_900_000_000_123)
-	request, err := newComposer(settings, Options{Keys: keys, CertificateURL: certificateURL}).compose(&flow.Delivery{Message: message}, settings)
+	request, err := newComposer(settings, push.Endpoint, Options{Keys: keys, CertificateURL: certificateURL}).compose(&flow.Delivery{Message: message}, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var wire bytes.Buffer
-	if err := request.post(t.Context(), newBody(request.body, nil)).Write(&wire); err != nil {
+	if err := request.build(t.Context(), newBody(request.body, nil)).Write(&wire); err != nil {
 		t.Fatal(err)
 	}
 	head, body, _ := strings.Cut(wire.String(), "\r\n\r\n")

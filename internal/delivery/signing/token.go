@@ -27,6 +27,20 @@ func (k *Keys) JWKS() ([]byte, error) {
 	return json.Marshal(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{key.Public()}})
 }
 
+// Certificates returns the same key as JSON, in a map from its id to a certificate in PEM.
+// Google's libraries for Node and Python take that form.
+func (k *Keys) Certificates() ([]byte, error) {
+	key, err := k.tokenKey()
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := k.token.certificate()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]string{key.KeyID: string(certificate)})
+}
+
 func (k *Keys) tokenKey() (jose.JSONWebKey, error) {
 	pair, err := k.token.load()
 	if err != nil {

@@ -10,11 +10,11 @@ import (
 )
 
 // runNodeTests returns a script's report, in TAP.
-func runNodeTests(t *testing.T, path, variable string) string {
+func runNodeTests(t *testing.T, path string, variables ...string) string {
 	t.Helper()
 	script, err := filepath.Abs(path)
 	check(t, err)
-	return newShell(t, variable).run("node", "--test-reporter=tap", script)
+	return newShell(t, variables...).run("node", "--test-reporter=tap", script)
 }
 
 func TestNodeLibrary(t *testing.T) {

@@ -44,15 +44,12 @@ func newProductionOf(t *testing.T, cli, files string, initFlags ...string) produ
 	}))
 	t.Cleanup(proxy.Close)
 	own := t.TempDir()
-	p := production{server: emulatortest.Start(t, func(o *emulator.Options) { o.EnforceIAM = true }), binary: filepath.Join(own, "pubsub-emulator")}
+	p := production{server: emulatortest.Start(t, func(o *emulator.Options) { o.EnforceIAM = true }), binary: buildEmulator(t, own)}
 	p.shell = &shell{t: t, dir: t.TempDir(), env: []string{
 		"PUBSUB_EMULATOR_HOST=" + p.server.HostPort(), "PUBSUB_PROJECT_ID=shop", "PUBSUB_EMULATOR_TERRAFORM_DIR=" + own,
 		"PUBSUB_EMULATOR_TERRAFORM=" + cli, "TF_CLI_CONFIG_FILE=" + os.DevNull, "TF_CLI_ARGS=-no-color",
 		"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "HTTP_PROXY=" + proxy.URL, "HTTPS_PROXY=" + proxy.URL, "no_proxy=127.0.0.1", "NO_PROXY=127.0.0.1",
 	}}
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", p.binary, "../../../../emulator/cmd/pubsub-emulator").CombinedOutput(); err != nil {
-		t.Fatalf("go build: %v\n%s", err, output)
-	}
 	for _, file := range txtar.Parse([]byte(files)).Files {
 		check(t, os.MkdirAll(filepath.Join(p.dir, filepath.Dir(file.Name)), 0o700))
 		p.write(file.Name, string(file.Data))
@@ -64,6 +61,15 @@ func newProductionOf(t *testing.T, cli, files string, initFlags ...string) produ
 	t.Cleanup(func() { same(t, p.contents(), before) })
 	p.terraform(append([]string{"init", "-plugin-dir=" + os.Getenv("GOOGLE_PROVIDER_PLUGIN_DIR"), "-backend-config=prefix=production"}, initFlags...)...)
 	return p
+}
+
+// buildEmulator returns the path of the program, which it builds in a folder.
+func buildEmulator(t *testing.T, folder string) string {
+	binary := filepath.Join(folder, "pubsub-emulator")
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "../../../../emulator/cmd/pubsub-emulator").CombinedOutput(); err != nil {
+		t.Fatalf("go build: %v\n%s", err, output)
+	}
+	return binary
 }
 
 func (p production) terraform(arguments ...string) string {
@@ -89,8 +95,8 @@ func TestAProductionConfigurationRunsUnchanged(t *testing.T) {
 	p.terraform("plan", "-out=tfplan")
 	holds(t, p.terraform("apply", "tfplan"), "20 added")
 	holds(t, p.terraform("plan", "-detailed-exitcode"), "No changes")
-	holds(t, p.run(p.binary, "check"), "No problems")
-	holds(t, p.run(p.binary, "list"), "nothing is pushed")
+	holds(t, p.run(p.binary, "list"), "unmapped: nothing is sent")
+	holds(t, p.failing("check"), "found 1 problem")
 
 	const order = `{"id":7,"at":"2030-01-02T03:04:05Z","lines":[{"sku":"007"}]}`
 	p.run(p.binary, "publish", "orders", order)
@@ -178,6 +184,6 @@ func TestOurProvidersPushesToProductionAreHeldOnBothBackends(t *testing.T) {
 		p.terraform("apply", "-auto-approve", "-var=path="+path)
 		p.server.Advance(time.Second)
 		// Nothing is published, so even without the hold nothing would leave.
-		same(t, strings.Count(p.run(p.binary, "list", "subscriptions"), "nothing is pushed"), 2)
+		same(t, strings.Count(p.run(p.binary, "list", "subscriptions"), "nothing is sent"), 2)
 	}
 }

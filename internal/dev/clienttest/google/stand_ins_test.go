@@ -30,7 +30,7 @@ func TestAWholeApplicationApplies(t *testing.T) {
 			holds(t, p.failing("terraform", "apply", "tfplan"), "exit 0", `gateway = "10.0.0.1"`, "/secrets/payment-key",
 				"does not declare projects/bank/topics/payments", "only in the state (7): 1 google_artifact_registry_repository, ")
 			holds(t, p.terraform("plan", "-detailed-exitcode"), "No changes")
-			holds(t, p.run(p.binary, "list", "subscriptions"), "handler", "payments", "nothing is pushed")
+			holds(t, p.run(p.binary, "list", "subscriptions"), "handler", "payments", "nothing is sent")
 			holds(t, p.run(p.binary, "list", "topics", "--project=audit"), "log")
 			holds(t, p.run(p.binary, "list", "stand-ins"), "google_cloud_run_v2_service.orders", "kubernetes_namespace.shop")
 			holds(t, p.run(p.binary, "list", "stand-ins", "--project=warehouse"), "google_cloudfunctions2_function.resize")
