@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -50,7 +52,7 @@ func (c *console) jobBox(j broker.JobInfo) box {
 
 func (c *console) directCallOf(j broker.JobInfo) directCall {
 	call := directCall{Job: c.jobBox(j), Target: endpointBox(j.Request.URL)}
-	call.Target.Note = j.Request.Method
+	call.Target.Note = cmp.Or(j.Request.Method, http.MethodPost)
 	if j.Held != "" {
 		call.Target.markUnmapped(projectURL(j.Name.Project) + "/new-mapping?from=" + url.QueryEscape(cloud.MappableName(j.Request.URL)))
 	}

@@ -56,7 +56,8 @@ type JobPublish struct {
 
 // JobRequest is the request that each run sends.
 type JobRequest struct {
-	Method  string            `json:"method"`
+	// Method is empty for the default, POST.
+	Method  string            `json:"method,omitempty"`
 	URL     string            `json:"url"`
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    []byte            `json:"body,omitempty"`
@@ -135,7 +136,7 @@ func (r *JobRequest) validate() error {
 	if err := CheckEndpoint(r.URL); err != nil {
 		return AsError(err).WithField("http_target.uri")
 	}
-	if len(r.Body) > 0 && !slices.Contains([]string{http.MethodPost, http.MethodPut, http.MethodPatch}, r.Method) {
+	if len(r.Body) > 0 && !slices.Contains([]string{"", http.MethodPost, http.MethodPut, http.MethodPatch}, r.Method) {
 		return Invalid("http_target.body", "needs the method POST, PUT or PATCH; the method is %s", r.Method)
 	}
 	return cmp.Or(

@@ -21,6 +21,8 @@ import (
 // noteAppEngineTarget keeps an App Engine target as it was given. The job itself has it as a request.
 const noteAppEngineTarget = "google.app_engine_target"
 
+const appEngineAgent = "AppEngine-Google; (+http://code.google.com/appengine)"
+
 // notAttempted is the status code of a job that has never run.
 const notAttempted = -1
 
@@ -71,9 +73,13 @@ func readRequest(target *schedulerpb.HttpTarget, deadline time.Duration) *spec.J
 		headers["Content-Type"] = "application/octet-stream"
 	}
 	headers["User-Agent"] = cmp.Or(headers["User-Agent"], spec.SchedulerAgent)
+	// Returning the default method would show as a change in every plan of hashicorp/google.
+	var method string
+	if target.GetHttpMethod() != schedulerpb.HttpMethod_HTTP_METHOD_UNSPECIFIED {
+		method = target.GetHttpMethod().String()
+	}
 	return &spec.JobRequest{
-		Method: cmp.Or(target.GetHttpMethod(), schedulerpb.HttpMethod_POST).String(),
-		URL:    target.GetUri(), Headers: headers, Body: target.GetBody(), Deadline: deadline,
+		Method: method, URL: target.GetUri(), Headers: headers, Body: target.GetBody(), Deadline: deadline,
 		OIDC:  spec.OIDC{ServiceAccountEmail: target.GetOidcToken().GetServiceAccountEmail(), Audience: target.GetOidcToken().GetAudience()},
 		OAuth: spec.OAuth{ServiceAccountEmail: target.GetOauthToken().GetServiceAccountEmail(), Scope: target.GetOauthToken().GetScope()},
 	}
@@ -85,6 +91,10 @@ func readAppEngine(target *schedulerpb.AppEngineHttpTarget, deadline time.Durati
 	if !strings.HasPrefix(path, "/") {
 		return spec.Invalid("app_engine_http_target.relative_uri", "must start with /")
 	}
+	// hashicorp/google crashes on a target that has no headers.
+	headers := map[string]string{"User-Agent": appEngineAgent}
+	maps.Copy(headers, target.GetHeaders())
+	target.Headers = headers
 	host := j.Name.Project + ".appspot.com"
 	if service := target.GetAppEngineRouting().GetService(); service != "" && service != "default" {
 		host = url.QueryEscape(service) + "-dot-" + host

@@ -64,14 +64,18 @@ func TestTriggersJobsAndNotificationsApply(t *testing.T) {
 func TestGcloudManagesJobsAndNotifications(t *testing.T) {
 	t.Parallel()
 	server := emulatortest.Start(t, func(o *emulator.Options) { o.EnforceIAM = true })
-	sh := newShell(t, "CLOUDSDK_CONFIG="+t.TempDir(), "CLOUDSDK_CORE_PROJECT=shop", "CLOUDSDK_CORE_DISABLE_PROMPTS=1", "CLOUDSDK_SCHEDULER_LOCATION=eu",
+	sh := newShell(t, "CLOUDSDK_CONFIG="+t.TempDir(), "CLOUDSDK_CORE_PROJECT=shop", "CLOUDSDK_CORE_DISABLE_PROMPTS=1",
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_PUBSUB="+server.URL()+"/", "CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDSCHEDULER="+server.URL()+"/",
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE="+server.URL()+"/storage/v1/")
 	gcloud := func(arguments string, parts ...string) {
 		t.Helper()
+		// A ~ stands for a space within an argument.
 		words := strings.Fields(arguments)
 		for i := range words {
 			words[i] = strings.ReplaceAll(words[i], "~", " ")
+		}
+		if words[0] == "scheduler" {
+			words = append(words, "--location=eu")
 		}
 		holds(t, sh.run("gcloud", words...), parts...)
 	}
@@ -89,6 +93,6 @@ func TestGcloudManagesJobsAndNotifications(t *testing.T) {
 	gcloud("scheduler jobs list", "PAUSED", "Pub/Sub", "0 2 * * * (Asia/Seoul)")
 	gcloud("scheduler jobs resume close")
 	gcloud("scheduler jobs run tick")
-	gcloud("scheduler jobs describe tick", "code: 7", "lacks roles/pubsub.publisher")
+	gcloud("scheduler jobs describe tick", "code: 7", "@gcp-sa-cloudscheduler")
 	gcloud("scheduler jobs delete tick", "Deleted job")
 }

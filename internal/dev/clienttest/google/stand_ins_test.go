@@ -34,7 +34,7 @@ func TestAWholeApplicationApplies(t *testing.T) {
 			holds(t, p.run(p.binary, "list", "topics", "--project=audit"), "log")
 			holds(t, p.run(p.binary, "list", "stand-ins"), "google_cloud_run_v2_service.orders", "kubernetes_namespace.shop")
 			holds(t, p.run(p.binary, "list", "stand-ins", "--project=warehouse"), "google_cloudfunctions2_function.resize")
-			holds(t, p.run(p.binary, "check"), "No problems")
+			holds(t, p.failing("check"), "pubsub-emulator map orders", "found 1 problem")
 			uploaded, err := filepath.Glob(filepath.Join(p.server.DataDir(), "buckets", "shop-code", "resize-*.zip"))
 			check(t, err)
 			same(t, len(uploaded), 1)
