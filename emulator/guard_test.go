@@ -89,7 +89,7 @@ func TestCredentialGuardsHTTP(t *testing.T) {
 			}
 		}
 	}
-	for _, path := range []string{"/", "/healthz", "/emulator/jwks.json"} {
+	for _, path := range []string{"/", "/healthz", "/emulator/jwks.json", "/emulator/certs.json"} {
 		if got, _ := send(t, http.MethodGet, server.URL()+path, ""); got != http.StatusOK {
 			t.Errorf("%s got %d without a credential", path, got)
 		}

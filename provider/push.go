@@ -37,6 +37,8 @@ func pushAttribute() schema.SingleNestedAttribute {
 		},
 		"format": optionalText("The shape of the request: `wrapped` is a JSON envelope and `unwrapped` the raw payload; "+
 			"`google`, `smq_xml`, `smq_json` and `smq_simplified` are those vendors'. "+
+			"`cloudevent` and `background` are what Google's functions of the second and the first generation get; "+
+			"with `_object` after either, a bucket's notification is sent as an event about its file. "+
 			"On the `google` backend it must be set, to `google` or `unwrapped`.",
 			string(spec.DefaultPushFormat), textRule(spec.CheckPushFormat)),
 		"include_metadata": optionalFlag("Sends the attributes and the `x-goog-pubsub-*` metadata as headers. For `unwrapped` only.", false),

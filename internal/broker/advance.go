@@ -111,7 +111,7 @@ type AdvanceOptions struct {
 
 // AdvanceWith moves a clock forward. It works through what falls due in time order and
 // returns when that is done. It starts the pushes that fall due, and waits for the
-// answers only to messages that would expire.
+// answers only to messages that would expire, and for up to handlerWait once a job has run.
 //
 // The leases that clients are renewing first get answerWait to be answered, and then keep
 // the time that they have left. A lease that begins on the way counts from where the

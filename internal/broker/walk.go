@@ -15,6 +15,7 @@ func (b *Broker) walk(ctx context.Context, moved *schedule.Schedule, options Adv
 	ahead := moved.Ahead()
 	moved.Jump(options.By)
 	subscriptions := b.subscriptionsOn(options.Project, moved)
+	handlers := b.watchHandlers(subscriptions)
 	steps, stop := flow.LogSteps(subscriptions)
 	defer stop()
 	for _, s := range subscriptions {
@@ -38,6 +39,9 @@ func (b *Broker) walk(ctx context.Context, moved *schedule.Schedule, options Adv
 		moved.Fire()
 		if err = b.awaitAttempts(ctx, moved, start); err != nil {
 			break
+		}
+		if handlers.await(ctx) {
+			continue
 		}
 		b.reportSteps(ctx, steps)
 		if arrived {

@@ -2,6 +2,8 @@ package cloudapi_test
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -210,4 +212,30 @@ func TestAnArchiveHasTheWholePipeline(t *testing.T) {
 	s.put("a.txt", "one")
 	s.drain(2)
 	s.take(r, 2)
+}
+
+func TestAnAdvanceKeepsInStepWithWhatAJobSetsOff(t *testing.T) {
+	s := start(t)
+	s.withWorker()
+	relay := func(from, to string) {
+		handler := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.publish(to, from) }))
+		t.Cleanup(handler.Close)
+		s.ok("PUT "+shop+"/topics/"+from, "")
+		s.pushFrom(from, handler.URL)
+	}
+	relay("ticks", "middle")
+	relay("middle", "orders")
+	s.ok("POST "+jobs, jobNamed("tick", `"schedule":"0 * * * *",`+strings.Replace(toOrders, "orders", "ticks", 1)))
+	s.Advance(12 * time.Hour)
+	hours := map[string]bool{}
+	for _, m := range s.drain(12) {
+		hours[m.PublishTime[:13]] = true
+		s.equal(m.PublishTime[14:16], "00")
+	}
+	s.equal(len(hours), 12)
+}
+
+func (s setup) pushFrom(topic, endpoint string) {
+	s.t.Helper()
+	s.ok("PUT "+shop+"/subscriptions/"+topic, `{"topic":"projects/shop/topics/`+topic+`","pushConfig":{"pushEndpoint":"`+endpoint+`"}}`)
 }

@@ -96,7 +96,7 @@ func (p *project) commit(due *schedule.Heap[*pending], now int64) error {
 		return err
 	}
 	for each, before := range changed {
-		p.set.logOutcome(before, &each.next)
+		p.noteOutcome(before, &each.next)
 	}
 	return nil
 }

@@ -72,6 +72,6 @@ func (j *Job) store(made attempt) error {
 	if err := j.project.set.engine.Apply(&c); err != nil {
 		return err
 	}
-	j.project.set.logOutcome(before, &next)
+	j.project.noteOutcome(before, &next)
 	return nil
 }

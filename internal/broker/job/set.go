@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/registry"
@@ -31,6 +32,9 @@ type project struct {
 	clock *clocks.Clock
 	// publisher does the runs that publish, in the order of their times.
 	publisher schedule.Job
+
+	// commits grows whenever an attempt is stored.
+	commits atomic.Int64
 
 	// saving is held across a commit of any of the jobs, and guards owedUntil.
 	saving sync.Mutex
@@ -173,13 +177,26 @@ func (j *Job) Hold() error {
 	return err
 }
 
-// logOutcome writes a line if a job has started or stopped failing. A failed publish may quote its message, so only codes go in.
-func (all *Set) logOutcome(before, after *state) {
+// Watch returns a function that reports whether any job of a project has run since. It is nil if the project has none.
+func (all *Set) Watch(project string) (hasRun func() bool) {
+	p := all.projects.Get(project)
+	if p == nil {
+		return nil
+	}
+	before := p.commits.Load()
+	return func() bool { return p.commits.Load() > before }
+}
+
+// noteOutcome follows the commit of an attempt, and logs it if the job has started or stopped
+// failing. A failed publish may quote its message, so only codes go in.
+func (p *project) noteOutcome(before, after *state) {
+	p.commits.Add(1)
+	log := p.set.engine.Log
 	switch code := after.Progress.Last.Code; {
 	case code == before.Progress.Last.Code:
 	case code != 0:
-		all.engine.Log.Warn(`a job is failing; "pubsub-emulator list jobs" says why`, "job", after.Path(), "code", int(code))
+		log.Warn(`a job is failing; "pubsub-emulator list jobs" says why`, "job", after.Path(), "code", int(code))
 	default:
-		all.engine.Log.Info("a job works again", "job", after.Path())
+		log.Info("a job works again", "job", after.Path())
 	}
 }

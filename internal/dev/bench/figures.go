@@ -51,6 +51,8 @@ func figures() []figure {
 		{"interfaces", "push", fewPairs, (*session).pushDelivery},
 		{"interfaces", "files", 1, (*session).fileDelivery},
 		{"interfaces", "tables", 1, (*session).tableDelivery},
+		{"interfaces", "jobs", 1, (*session).jobTimes},
+		{"interfaces", "uploads", 1, (*session).uploadTimes},
 		{"interfaces", "cli", 1, (*session).commandTimes},
 		{"interfaces", "console", 1, (*session).pageTimes},
 		{"interfaces", "terraform", 1, (*session).applyTimes},
