@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
@@ -101,7 +102,7 @@ func (c *Client) UpdateJob(ctx context.Context, name spec.Name, edit func(*spec.
 			return err
 		}
 		return j.Update(func(settings *spec.Job, now time.Time) error {
-			settings.Metadata = settings.Metadata.Clone()
+			settings.Notes = maps.Clone(settings.Notes)
 			settings.UpdatedAt = now
 			if err := edit(settings); err != nil {
 				return err

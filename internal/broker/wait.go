@@ -14,7 +14,8 @@ import (
 )
 
 // Wait returns once a condition holds for the named subscriptions together, or with none
-// for all of a project's. It first waits for the project's jobs that are running. After a timeout, in wall time, its error says what is left.
+// for all of a project's. It first waits for the project's jobs that are running.
+// After a timeout, in wall time, its error says what is left.
 func (b *Broker) Wait(ctx context.Context, project string, names []spec.Name, until flow.Condition, timeout time.Duration) error {
 	if err := cmp.Or(spec.CheckProject("project", project), spec.CheckOneOf("until", until, flow.Drained, flow.Idle)); err != nil {
 		return err
@@ -55,10 +56,13 @@ func (b *Broker) settleJobs(ctx context.Context, project string, timeout time.Du
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, j := range b.jobs.Named.In(project) {
-		if !j.Settle(limited) {
-			const running = "job %s is still running after %s"
-			return cmp.Or[error](b.engine.Interruption(ctx), spec.Errorf(spec.DeadlineExceeded, running, j.Settings().ShortName(), spec.FormatDuration(timeout)))
+		if j.Settle(limited) {
+			continue
 		}
+		if err := b.engine.Interruption(ctx); err != nil {
+			return err
+		}
+		return spec.Errorf(spec.DeadlineExceeded, "job %s is still running after %s", j.Settings().ShortName(), spec.FormatDuration(timeout))
 	}
 	return nil
 }

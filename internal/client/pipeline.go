@@ -42,13 +42,16 @@ func (c *Client) DeleteTrigger(ctx context.Context, name spec.Name) error {
 
 // Jobs returns all of a project's jobs.
 func (c *Client) Jobs(ctx context.Context, project string) ([]wire.Job, error) {
-	return all(ctx, c, collectionPath(spec.KindJob, project), func(page wire.Jobs) ([]wire.Job, string) { return page.Jobs, page.NextPageToken })
+	return all(ctx, c, collectionPath(spec.KindJob, project), func(page wire.Jobs) ([]wire.Job, string) {
+		return page.Jobs, page.NextPageToken
+	})
 }
 
 // RunJob runs a job now, and returns it once that attempt has ended. location may be empty.
 func (c *Client) RunJob(ctx context.Context, name spec.Name, location string) (wire.Job, error) {
 	path := resourcePath(spec.KindJob, name) + "/run"
-	return call[wire.Job](ctx, c, request{method: http.MethodPost, path: path, body: wire.RunJob{Location: location}, repeat: unsent, unbounded: true})
+	r := request{method: http.MethodPost, path: path, body: wire.RunJob{Location: location}, repeat: unsent, unbounded: true}
+	return call[wire.Job](ctx, c, r)
 }
 
 // Tables returns the tables of every project.

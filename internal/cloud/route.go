@@ -87,8 +87,8 @@ func (c *Cloud) route(project, text string, held func(*url.URL) bool) (string, e
 	if !held(endpoint) {
 		return text, nil
 	}
-	return "", spec.Errorf(spec.FailedPrecondition, "nothing is sent, because the endpoint may be production's; start your handler, then run: %s",
-		mapCommand(project, text))
+	const unmapped = "nothing is sent, because the endpoint may be production's; start your handler, then run: %s"
+	return "", spec.Errorf(spec.FailedPrecondition, unmapped, mapCommand(project, text))
 }
 
 var plainWord = regexp.MustCompile(`^[\w.:/-]+$`)

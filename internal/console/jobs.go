@@ -19,7 +19,8 @@ func jobStatus(j wire.Job) badge {
 
 func (c *console) jobs(r request) (page, error) {
 	if r.posted() {
-		ran, err := c.Service.RunJob(r.Context(), spec.Name{Project: r.project, ID: r.Form.Get("job")}, wire.RunJob{Location: r.Form.Get("location")})
+		name := spec.Name{Project: r.project, ID: r.Form.Get("job")}
+		ran, err := c.Service.RunJob(r.Context(), name, wire.RunJob{Location: r.Form.Get("location")})
 		if ran.Status == wire.JobFailing {
 			return done(jobsURL(r.project), "run-failed"), err
 		}

@@ -14,7 +14,8 @@ import (
 func (c *console) upload(r request) (page, error) {
 	if r.ContentLength > maxFormBytes {
 		_, _ = io.Copy(io.Discard, r.Body) // A browser shows no reply until it has sent what is read.
-		return page{}, spec.Errorf(spec.InvalidArgument, "the console takes up to %s at once; upload more with gcloud or a client", size(maxFormBytes))
+		const tooLarge = "the console takes up to %s at once; upload more with gcloud or a client"
+		return page{}, spec.Errorf(spec.InvalidArgument, tooLarge, size(maxFormBytes))
 	}
 	parts, err := r.MultipartReader()
 	var folder []byte
@@ -49,7 +50,9 @@ func inFolder(folder, name string) string {
 
 func (c *console) store(r request, name string, part *multipart.Part) error {
 	upload, err := c.Cloud.BeginUpload(r.Context(), cloud.UploadRequest{
-		Name: cloud.FileName{Bucket: r.id, Name: name}, Fields: cloud.Object{"contentType": part.Header.Get("Content-Type")}, Size: cloud.UnknownSize,
+		Name:   cloud.FileName{Bucket: r.id, Name: name},
+		Fields: cloud.Object{"contentType": part.Header.Get("Content-Type")},
+		Size:   cloud.UnknownSize,
 	})
 	if err != nil {
 		return err

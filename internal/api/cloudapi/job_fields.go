@@ -104,7 +104,8 @@ func readAppEngine(target *schedulerpb.AppEngineHttpTarget, deadline time.Durati
 	}
 	// App Engine allows a longer deadline, which has no local meaning.
 	j.Request = readRequest(request, min(deadline, spec.MaxJobDeadline))
-	given := &schedulerpb.Job{Target: &schedulerpb.Job_AppEngineHttpTarget{AppEngineHttpTarget: target}, AttemptDeadline: durationpb.New(deadline)}
+	given := &schedulerpb.Job{AttemptDeadline: durationpb.New(deadline)}
+	given.Target = &schedulerpb.Job_AppEngineHttpTarget{AppEngineHttpTarget: target}
 	return protonote.Keep(&j.Metadata, noteAppEngineTarget, given)
 }
 

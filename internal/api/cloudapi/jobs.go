@@ -116,8 +116,9 @@ func (a *API) listJobs(c call) (any, error) {
 	if err = cmp.Or(err, spec.CheckRange("pageSize", size, 0, maxJobsPerPage)); err != nil {
 		return nil, err
 	}
-	query := broker.Query{Project: c.variable("project"), Prefix: c.jobName().ID, Token: c.query("pageToken"), Limit: cmp.Or(size, maxJobsPerPage)}
-	jobs, next, err := a.Broker.Jobs(query)
+	jobs, next, err := a.Broker.Jobs(broker.Query{
+		Project: c.variable("project"), Prefix: c.jobName().ID, Token: c.query("pageToken"), Limit: cmp.Or(size, maxJobsPerPage),
+	})
 	reply := object{"jobs": slice.Map(jobs, jobJSON)}
 	if next != "" {
 		reply["nextPageToken"] = next

@@ -30,7 +30,9 @@ func (s *Sink) composeJob(j *spec.Job, target string, scheduled time.Time) (*req
 	if err != nil {
 		return nil, err
 	}
-	r := &request{method: settings.Method, url: parsed, header: http.Header{}, body: settings.Body, timeout: settings.Deadline, acks: isSuccess}
+	r := &request{
+		method: settings.Method, url: parsed, header: http.Header{}, body: settings.Body, timeout: settings.Deadline, acks: isSuccess,
+	}
 	for name, value := range settings.Headers {
 		r.header.Set(name, value)
 	}
