@@ -5,7 +5,7 @@ import (
 )
 
 // Reset deletes a project's resources, messages and faults, and returns it to the shared
-// clock. Buckets and tables stay.
+// clock. Buckets and tables stay, unless a copy made them.
 func (s *Server) Reset(ctx context.Context, project string) error {
 	return s.client().Reset(ctx, project)
 }

@@ -133,8 +133,33 @@ func (c *Client) Reset(ctx context.Context, project string) error {
 		if err := spec.CheckProject("project", project); err != nil {
 			return err
 		}
-		return c.administer(ctx, project, func(*checks) error { return c.reset(project) })
+		return c.administer(ctx, project, func(*checks) error { return c.resetWithParts(project) })
 	})
+}
+
+func (b *Broker) resetWithParts(project string) error {
+	var clears []func(context.Context) error
+	for _, part := range b.parts {
+		if part.ResetProject == nil {
+			continue
+		}
+		if clear := part.ResetProject(project); clear != nil {
+			clears = append(clears, clear)
+		}
+	}
+	subscriptions := b.engine.Subscriptions.In(project)
+	err := b.reset(project)
+	if err != nil || len(clears) == 0 {
+		return err
+	}
+	// A caller that gives up must not leave the work half done.
+	for _, s := range subscriptions {
+		s.AwaitRound(b.engine.Life)
+	}
+	for _, clear := range clears {
+		err = errors.Join(err, clear(b.engine.Life))
+	}
+	return err
 }
 
 // reset empties some projects in one commit.

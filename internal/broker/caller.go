@@ -60,6 +60,7 @@ const (
 	verbSeek    verb = "seek"
 	verbRedrive verb = "redrive"
 	verbRun     verb = "run"
+	verbCopy    verb = "copy"
 	verbSave    verb = "save"
 	verbReset   verb = "reset"
 	verbAdvance verb = "advance"

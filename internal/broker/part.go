@@ -7,7 +7,7 @@ import (
 )
 
 // Part is state that is kept outside the broker's commits, such as buckets. It registers
-// once, and is then saved and reset with the broker. Those calls exclude one another.
+// once, and is then saved, reset and copied with the broker. Those calls exclude one another.
 type Part struct {
 	// Folder is where in the data folder it keeps its files, if it has any.
 	Folder string
@@ -20,6 +20,12 @@ type Part struct {
 	// Clear, if set, runs when everything is reset. By then nothing is delivered any more, and
 	// nothing can be created until it returns. It may read from the broker, but not act.
 	Clear func(context.Context) error
+	// CopyProject, if set, makes what a copy of a project has in this part, and points the blueprint at
+	// it. undo runs if the copy fails later. Like the next one, it may read from the broker, but not act.
+	CopyProject func(context.Context, *Blueprint) (undo func(), err error)
+	// ResetProject, if set, runs before a project is reset. What it returns, unless that is nil, runs
+	// afterwards, once the project's exports have ended.
+	ResetProject func(project string) (clear func(context.Context) error)
 }
 
 // Register comes before Start.

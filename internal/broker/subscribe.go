@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/filter"
@@ -95,8 +96,7 @@ func (c *Client) createSubscription(passed *checks, settings spec.Subscription, 
 	settings.Metadata = c.newMetadata(settings.Metadata, t.Clock.Now())
 	record := store.Record{ID: c.lastID.Add(1), Subscription: &settings, TopicID: t.ID}
 	log := t.Log.Index()
-	// Ids repeat in another data folder, so the epoch must not.
-	cursor := store.Cursor{Epoch: c.engine.NewNonce(), Scanned: log.Head, RetainedFrom: log.Head, LastUsed: settings.CreatedAt.UnixNano()}
+	cursor := c.newCursor(log.Head, settings.CreatedAt)
 	if start == StartAtOldest {
 		retained := t.Retained(&log)
 		// As after a rewind, these messages last as long as the topic keeps them.
@@ -112,6 +112,12 @@ func (c *Client) createSubscription(passed *checks, settings spec.Subscription, 
 	s := c.engine.AddSubscription(record, compiled, store.NewProgress(cursor), c.reap)
 	s.Start()
 	return s, nil
+}
+
+// newCursor returns that of a subscription which begins at the head of its topic's log.
+func (b *Broker) newCursor(head uint64, now time.Time) store.Cursor {
+	// Ids repeat in another data folder, so the epoch must not.
+	return store.Cursor{Epoch: b.engine.NewNonce(), Scanned: head, RetainedFrom: head, LastUsed: now.UnixNano()}
 }
 
 func (b *Broker) surroundings(t *flow.Topic, project string) Surroundings {

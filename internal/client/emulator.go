@@ -57,6 +57,12 @@ func (c *Client) ResetAll(ctx context.Context) error {
 	return err
 }
 
+// CopyProject gives an empty project the settings of another.
+func (c *Client) CopyProject(ctx context.Context, from, to string) (wire.Copied, error) {
+	body := wire.CopyProject{From: from, To: to}
+	return call[wire.Copied](ctx, c, request{method: http.MethodPost, path: "/emulator/projects/copy", body: body, repeat: refused})
+}
+
 // Projects lists the projects that hold anything.
 func (c *Client) Projects(ctx context.Context) ([]string, error) {
 	reply, err := get[wire.Projects](ctx, c, "/emulator/projects", nil)

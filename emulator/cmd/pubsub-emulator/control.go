@@ -73,7 +73,7 @@ func (c *resetCommand) Run(ctx context.Context, streams stdio) error {
 	if err := c.api.Reset(ctx, project); err != nil {
 		return err
 	}
-	return c.print(streams, wire.Reset{Project: project}, line(fmt.Sprintf("Project %s is empty. Buckets and tables were kept.", project)))
+	return c.print(streams, wire.Reset{Project: project}, line(fmt.Sprintf("Project %s is empty. Buckets and tables were kept, unless a copy made them.", project)))
 }
 
 type waitCommand struct {

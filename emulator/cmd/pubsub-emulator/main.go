@@ -51,6 +51,7 @@ type commands struct {
 	Map       mapCommand       `cmd:"" help:"Send what is bound for a service, a function or a URL to a local handler."`
 	Job       jobCommand       `cmd:"" help:"Run one of Cloud Scheduler's jobs."`
 	Reset     resetCommand     `cmd:"" help:"Delete a project's resources and messages, or everything."`
+	Copy      copyCommand      `cmd:"" help:"Give an empty project the resources of another, with no messages."`
 	Save      saveCommand      `cmd:"" help:"Write the emulator's whole state to an archive, for serve --restore."`
 	Check     checkCommand     `cmd:"" help:"List what production would accept and then fail on."`
 	Terraform terraformCommand `cmd:"" help:"Run terraform or tofu on this folder against the emulator, leaving its real state alone."`

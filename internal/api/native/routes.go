@@ -94,6 +94,7 @@ func (s *Service) Mount(router *mux.Router) {
 		{http.MethodGet, "/emulator/clock", handle((*Service).clock)},
 		{http.MethodPost, "/emulator/clock/advance", withoutTimeLimit(handle((*Service).advance))},
 		{http.MethodPost, "/emulator/reset", handle((*Service).reset)},
+		{http.MethodPost, "/emulator/projects/copy", handle((*Service).copyProject)},
 		{http.MethodGet, "/emulator/projects", showing(func(s *Service) wire.Projects {
 			return wire.Projects{Projects: append([]string{}, s.broker.Projects()...)}
 		})},
@@ -170,6 +171,11 @@ func (s *Service) clock(_ context.Context, _ target, request wire.ReadClock) (wi
 
 func (s *Service) advance(ctx context.Context, _ target, request wire.Advance) (wire.Advanced, error) {
 	return s.Advance(ctx, request)
+}
+
+func (s *Service) copyProject(ctx context.Context, _ target, request wire.CopyProject) (wire.Copied, error) {
+	buckets, err := s.broker.CopyProject(ctx, request.From, request.To)
+	return wire.Copied{Buckets: buckets}, err
 }
 
 func (s *Service) reset(ctx context.Context, _ target, request wire.Reset) (wire.Empty, error) {

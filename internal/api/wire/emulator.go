@@ -34,6 +34,17 @@ type Reset struct {
 	All     bool   `json:"all,omitempty"`
 }
 
+// CopyProject gives an empty project the settings of another.
+type CopyProject struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Copied has the name of each bucket's copy, since buckets' names are global.
+type Copied struct {
+	Buckets map[string]string `json:"buckets"`
+}
+
 // Projects lists the projects that hold anything.
 type Projects struct {
 	Projects []string `json:"projects"`
