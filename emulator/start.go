@@ -145,6 +145,7 @@ func (s *Server) startBroker(ctx context.Context) error {
 			return fmt.Errorf("--map FROM=TO: %w", err)
 		}
 	}
+	tables.UseCatalog(s.cloud)
 	s.broker.Register(datadir.KeysPart())
 	s.broker.Start(s.cloud)
 	return nil

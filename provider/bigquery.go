@@ -26,7 +26,7 @@ func bigQueryAttribute() schema.SingleNestedAttribute {
 		"in the SQLite file `tables/PROJECT.DATASET.sqlite` of the emulator's data folder."
 	return optionalGroup(description, attributes{
 		"table": requiredText("`PROJECT.DATASET.TABLE` or `PROJECT:DATASET.TABLE`. "+
-			"A missing table is created, except with `use_table_schema`.", checkTable),
+			"A missing table is created, except with `use_table_schema` or in a declared dataset.", checkTable),
 		"write_metadata":        optionalFlag("Adds the columns `subscription_name`, `message_id`, `publish_time` and `attributes`.", false),
 		"use_topic_schema":      optionalFlag("Takes the columns from the topic's schema, in place of one `data` column.", false),
 		"use_table_schema":      optionalFlag("Fits JSON payloads to the columns of an existing table. Not with `use_topic_schema`.", false),

@@ -38,6 +38,7 @@ func (c *Cloud) Check(ctx context.Context, project string) ([]Finding, error) {
 	for _, s := range subscriptions {
 		if s.Name.Project == project && !s.Detached {
 			r.checkSubscription(&s)
+			r.checkTable(ctx, &s.Subscription)
 		}
 	}
 	for _, t := range topics {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"path"
 	"strconv"
 
@@ -57,8 +58,11 @@ func (c *Cloud) saveDataset(ctx context.Context, dataset Resource, access any) (
 	olderNames := map[string]string{
 		"roles/bigquery.dataOwner": "OWNER", "roles/bigquery.dataEditor": "WRITER", "roles/bigquery.dataViewer": "READER",
 	}
-	for _, each := range entries {
+	for i, each := range entries {
 		entry, _ := each.(Object)
+		if err := checkRoleCase(fmt.Sprintf("access[%d].role", i), Text(entry, "role")); err != nil {
+			return dataset, err
+		}
 		if older := olderNames[Text(entry, "role")]; older != "" {
 			entry["role"] = older
 		}
@@ -85,7 +89,7 @@ func (c *Cloud) DeleteDataset(ctx context.Context, dataset Resource, force bool)
 			dataset.Path(), tables[0].Path())
 	}
 	for _, each := range tables {
-		if err := c.Tables.Drop(ctx, TableName(each)); err != nil {
+		if err := c.DeleteTable(ctx, each); err != nil {
 			return err
 		}
 	}

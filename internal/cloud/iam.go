@@ -68,6 +68,9 @@ func checkPolicy(policy *iampb.Policy) error {
 	}
 	for i, binding := range policy.GetBindings() {
 		field := fmt.Sprintf("policy.bindings[%d]", i)
+		if err := checkRoleCase(field+".role", binding.GetRole()); err != nil {
+			return err
+		}
 		if !strings.Contains(binding.GetRole(), "roles/") {
 			return spec.Invalid(field+".role", "is %.200q; it must look like roles/pubsub.publisher", binding.GetRole())
 		}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/archive"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
@@ -75,32 +77,49 @@ func (c *Cloud) CreateTable(ctx context.Context, dataset Resource, given Object)
 		return Resource{}, err
 	}
 	Merge(given, Object{"location": dataset.Fields["location"], "creationTime": nil})
-	return c.saveTable(ctx, newTable(name, given))
+	return c.saveTable(ctx, newTable(name, given), nil)
 }
 
 // UpdateTable changes a table's settings and its schema.
 func (c *Cloud) UpdateTable(ctx context.Context, t Resource, update Update) (Resource, error) {
+	before, _ := c.Declaration(TableName(t)) // Without one, any schema will do.
 	t.Fields = update.applyTo(t.Fields, "kind", "id", "selfLink", "tableReference", "location", "creationTime", "type")
-	return c.saveTable(ctx, t)
+	return c.saveTable(ctx, t, before)
 }
 
-func (c *Cloud) saveTable(ctx context.Context, t Resource) (Resource, error) {
-	var declared []table.Field
-	given := Child(t.Fields, "schema")["fields"]
-	encoded, _ := json.Marshal(given) // It came from JSON.
-	if json.Unmarshal(encoded, &declared) != nil {
-		return t, spec.Invalid("schema.fields", "must be a list of fields, each with a name and a type")
-	}
-	fields, err := table.Canonical("schema.fields", declared)
-	if err == nil && len(fields) > 0 && t.Fields["type"] == "TABLE" {
-		err = c.Tables.Declare(ctx, TableName(t), fields)
-	}
+// saveTable takes the declaration that the table had, or nil.
+func (c *Cloud) saveTable(ctx context.Context, t Resource, before *table.Declaration) (Resource, error) {
+	declared, err := readDeclaration(t.Fields)
 	if err != nil {
 		return t, err
 	}
-	respell(given, fields)
+	if before != nil && len(before.Fields) > 0 {
+		if err := table.CheckChange(TableName(t), before.Fields, declared.Fields); err != nil {
+			return t, err
+		}
+	}
+	if len(declared.Fields) > 0 && t.Fields["type"] == "TABLE" {
+		if err := c.Tables.Declare(ctx, TableName(t), declared.Fields); err != nil {
+			return t, err
+		}
+	}
+	respell(Child(t.Fields, "schema")["fields"], declared.Fields)
 	c.stamp(t.Fields)
 	return c.Save(ctx, t)
+}
+
+// readDeclaration checks a table's JSON.
+func readDeclaration(given Object) (_ *table.Declaration, err error) {
+	var settings tableSettings
+	encoded, _ := json.Marshal(given) // It came from JSON.
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(encoded, &settings)); ok {
+		return nil, spec.Errorf(spec.InvalidArgument, "the table's %s must not be a JSON %s", strings.ToLower(wrong.Field), wrong.Value)
+	}
+	declared := settings.declaration()
+	if declared.Fields, err = table.Canonical("schema.fields", declared.Fields); err != nil || len(declared.Fields) == 0 {
+		return declared, err
+	}
+	return declared, declared.CheckKey("tableConstraints.primaryKey.columns")
 }
 
 // respell gives a schema's JSON the canonical types, which are the only ones that Google's clients read.
@@ -116,12 +135,12 @@ func respell(given any, fields []table.Field) {
 	}
 }
 
-// DeleteTable deletes a table with its rows.
+// DeleteTable deletes a table with its rows. The declaration goes first, or an export would create the table again from it.
 func (c *Cloud) DeleteTable(ctx context.Context, t Resource) error {
-	if err := c.Tables.Drop(ctx, TableName(t)); err != nil {
+	if err := c.remove(ctx, t); err != nil {
 		return err
 	}
-	return c.remove(ctx, t)
+	return c.Tables.Drop(ctx, TableName(t))
 }
 
 func (c *Cloud) tablesPart() broker.Part {

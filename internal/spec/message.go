@@ -48,6 +48,9 @@ type Message struct {
 	Lineage *Lineage
 }
 
+// GooglePublishTime is PublishTime in whole milliseconds, as Google keeps it.
+func (m *Message) GooglePublishTime() time.Time { return m.PublishTime.Truncate(time.Millisecond) }
+
 // Size is the number of bytes that count towards size limits.
 func (m *Message) Size() int {
 	size := len(m.Data) + len(m.Tag) + len(m.OrderingKey)

@@ -92,3 +92,12 @@ func TestOneRequestEnablesAtMostTwentyServices(t *testing.T) {
 	s.ok("GET "+shop+"/services", "", `"services":[]`)
 	s.ok("POST "+shop+"/services:batchEnable", listing(20), `"done":true`)
 }
+
+func TestAKnownRoleIsRefusedInAnotherCase(t *testing.T) {
+	s := start(t)
+	for role, right := range map[string]string{"iam.ServiceAccountTokenCreator": "iam.serviceAccountTokenCreator", "PubSub.admin": "pubsub.admin", "Owner": "owner"} {
+		s.want(400, "POST "+shop+":setIamPolicy", `{"policy":`+agentHas(role)+`}`, "write roles/"+right)
+	}
+	s.grant(shop, "iam.serviceAccountTokenCreator", "spanner.DatabaseUser")
+	s.want(400, "POST "+datasets, `{"datasetReference":{"datasetId":"sales"},"access":[{"role":"roles/bigquery.DataEditor"}]}`, "access[0].role")
+}

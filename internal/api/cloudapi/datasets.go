@@ -19,7 +19,11 @@ func (a *API) routeBigQuery(r routes) {
 		return a.Cloud.UpdateDataset(c.Context(), d, c.update())
 	}))
 	r.add("DELETE", dataset, with(a.dataset, func(c call, d cloud.Resource) (any, error) {
-		return nil, a.Cloud.DeleteDataset(c.Context(), d, c.query("deleteContents") == "true")
+		force, err := c.flag("deleteContents")
+		if err != nil {
+			return nil, err
+		}
+		return nil, a.Cloud.DeleteDataset(c.Context(), d, force)
 	}))
 	a.routeTables(r, dataset+"/tables")
 	r.add("GET POST", "/projects/{project}/{kind:queries|jobs}{rest:(?:/.*)?}", func(c call) (any, error) {

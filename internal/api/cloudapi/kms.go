@@ -22,8 +22,11 @@ func (a *API) routeKMS(r routes) {
 	a.routePolicy(r, rings+"/{ring}", a.ring)
 
 	r.add("POST", keys, with(a.ring, func(c call, ring cloud.Resource) (any, error) {
-		withVersion := c.query("skipInitialVersionCreation") != "true"
-		return a.Cloud.CreateKey(c.Context(), ring, c.query("cryptoKeyId"), c.body, withVersion)
+		skipVersion, err := c.flag("skipInitialVersionCreation")
+		if err != nil {
+			return nil, err
+		}
+		return a.Cloud.CreateKey(c.Context(), ring, c.query("cryptoKeyId"), c.body, !skipVersion)
 	}))
 	r.add("GET", keys, with(a.ring, func(c call, ring cloud.Resource) (any, error) { return page(c, "cryptoKeys", a.Cloud.Keys(ring)) }))
 	r.add("GET", keys+"/{key}", with(a.key, show))

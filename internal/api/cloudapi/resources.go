@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"cloud.google.com/go/iam/apiv1/iampb"
@@ -74,6 +75,15 @@ func (c call) count(name string) (int, error) {
 		return 0, err
 	}
 	return int(min(*number, math.MaxInt)), nil
+}
+
+// flag reads a boolean parameter, which is false if absent. Python's clients write True.
+func (c call) flag(name string) (bool, error) {
+	isSet, err := strconv.ParseBool(strings.ToLower(cmp.Or(c.query(name), "false")))
+	if err != nil {
+		return false, spec.Invalid(name, "is %.100q; it must be true or false", c.query(name))
+	}
+	return isSet, nil
 }
 
 // paging returns the key after which a page starts, and its size.

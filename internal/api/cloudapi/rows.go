@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/table"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -22,7 +23,8 @@ func (a *API) listRows(c call, t cloud.Resource) (any, error) {
 	}
 	token, size, err := c.paging()
 	offset, offsetErr := c.count("startIndex")
-	if err = cmp.Or(err, offsetErr); err != nil {
+	asIntegers, flagErr := c.flag("formatOptions.useInt64Timestamp")
+	if err = cmp.Or(err, offsetErr, flagErr); err != nil {
 		return nil, err
 	}
 	if token != "" {
@@ -42,9 +44,10 @@ func (a *API) listRows(c call, t cloud.Resource) (any, error) {
 		return nil, err
 	}
 	format := cellFormat{timestamps: c.query("formatOptions.timestampOutputFormat")}
-	if c.query("formatOptions.useInt64Timestamp") == "true" {
+	if asIntegers {
 		format.timestamps = "INT64"
 	}
+	decoders := slice.Map(fields, table.Field.Decoder)
 	rows := make([]object, len(read.Rows))
 	for i, stored := range read.Rows {
 		values := make([]any, len(fields))
@@ -53,7 +56,7 @@ func (a *API) listRows(c call, t cloud.Resource) (any, error) {
 			if at := slices.IndexFunc(read.Columns, func(c table.Column) bool { return strings.EqualFold(c.Name, field.Name) }); at >= 0 {
 				value = stored[at]
 			}
-			if values[j], err = field.Decode(value); err != nil {
+			if values[j], err = decoders[j](value); err != nil {
 				return nil, spec.Errorf(spec.FailedPrecondition,
 					"row %d of %s does not fit the field %q: %v", offset+i, cloud.TableName(t), field.Name, err)
 			}
@@ -119,6 +122,11 @@ func (f cellFormat) scalar(kind string, value any) string {
 		return base64.StdEncoding.EncodeToString([]byte(text))
 	case "BOOLEAN":
 		return strconv.FormatBool(text == "1" || text == "true")
+	case "TIME":
+		// Python's client takes six digits of a fraction, or none.
+		if clock, err := time.Parse(time.TimeOnly, text); err == nil && clock.Nanosecond() > 0 {
+			return clock.Format("15:04:05.000000")
+		}
 	case "DATETIME":
 		return strings.TrimSuffix(text, "Z")
 	case "TIMESTAMP":

@@ -39,7 +39,8 @@ func TestADeclaredSchemaIsEnforcedAndRead(t *testing.T) {
 	s.ok("GET "+tables+"/orders/data?maxResults=1", "", `"pageToken":"MQ"`, `"totalRows":"2"`,
 		`[{"f":[{"v":"1"},{"v":"007"},{"v":"true"},{"v":"1893553445.500000"},{"v":"/w=="},{"v":[{"v":{"f":[{"v":"1.5"},{"v":"2030-01-02T03:04:05.000000"}]}}]}]}]`)
 	s.ok("GET "+tables+"/orders/data?pageToken=MQ", "", `[{"f":[{"v":"2"},{"v":null},{"v":null},{"v":null},{"v":null},{"v":[]}]}]`)
-	s.ok("GET "+tables+"/orders/data?selectedFields=at&formatOptions.useInt64Timestamp=true", "", `{"f":[{"v":"1893553445500000"}]}`)
+	s.ok("GET "+tables+"/orders/data?selectedFields=at&formatOptions.useInt64Timestamp=True", "", `{"f":[{"v":"1893553445500000"}]}`)
+	s.want(400, "DELETE "+datasets+"/sales?deleteContents=yes", "", "must be true or false")
 
 	s.want(400, "POST /bigquery/v2/projects/shop/queries", `{"query":"SELECT 1"}`, "runs no SQL queries")
 	s.want(400, "POST "+tables+"/orders/insertAll", "", "insertAll of bigquery.googleapis.com")

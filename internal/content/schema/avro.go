@@ -91,8 +91,7 @@ func explainMismatch(err error) error {
 func (a *avroSchema) fields() []Field {
 	var fields []Field
 	for _, field := range a.root.fields {
-		only := field.of.withoutNull()
-		fields = append(fields, Field{Name: field.Name, Type: avroFieldType(only), Symbols: only.symbols})
+		fields = append(fields, Field{Name: field.Name, Type: avroFieldType(field.of.withoutNull())})
 	}
 	return fields
 }
@@ -110,7 +109,7 @@ func avroFieldType(t *avroType) FieldType {
 	switch {
 	case t.Type == atype.Fixed && t.LogicalType == atype.UUID && t.Size == 16:
 		return String
-	case t.Type == atype.Fixed && t.LogicalType == atype.Duration && t.Size == 12:
+	case t.isDuration():
 		return JSON
 	}
 	switch t.Type {
@@ -144,7 +143,7 @@ func (a *avroSchema) decode(data []byte, encoding spec.Encoding) (map[string]any
 	return record, nil
 }
 
-// plainAvro turns what the library decoded into the types of Decode. It changes
+// plainAvro turns what the library decoded into the types of Record. It changes
 // containers in place.
 func plainAvro(t *avroType, value any) any {
 	switch value := value.(type) {
@@ -159,6 +158,13 @@ func plainAvro(t *avroType, value any) any {
 				value[key] = plainAvro(t.fields[t.index[key]].of, entry)
 			}
 		}
+		if t.Type == atype.Map {
+			return Map(value)
+		}
+	case string:
+		if t.Type == atype.Enum {
+			return Annotated{value, t.symbols[value]}
+		}
 	case []any:
 		for i, item := range value {
 			value[i] = plainAvro(t.element, item)
@@ -168,18 +174,30 @@ func plainAvro(t *avroType, value any) any {
 	case float32:
 		return widen(value)
 	case time.Time:
-		if t.LogicalType == atype.Date {
-			return value.Format(time.DateOnly)
-		}
+		return plainAvroTime(t, value)
 	case time.Duration:
 		return time.Time{}.Add(value).Format("15:04:05.999999")
 	case *big.Rat:
 		digits, _ := value.FloatPrec()
 		return value.FloatString(max(digits, t.Scale))
 	case [16]byte:
-		return fmt.Sprintf("%x-%x-%x-%x-%x", value[:4], value[4:6], value[6:8], value[8:10], value[10:])
+		return Annotated{fmt.Sprintf("%x-%x-%x-%x-%x", value[:4], value[4:6], value[6:8], value[8:10], value[10:]), value[:]}
 	case avro.Duration:
-		return map[string]any{"months": value.Months, "days": value.Days, "milliseconds": value.Milliseconds}
+		return Duration{Months: value.Months, Days: value.Days, Milliseconds: value.Milliseconds}
+	}
+	return value
+}
+
+func plainAvroTime(t *avroType, value time.Time) any {
+	switch t.LogicalType {
+	case atype.Date:
+		return value.Format(time.DateOnly)
+	case atype.LocalTimestampMillis:
+		return Annotated{value, value.UnixMilli()}
+	case atype.LocalTimestampMicros:
+		return Annotated{value, value.UnixMicro()}
+	case atype.TimestampNanos, atype.LocalTimestampNanos:
+		return Annotated{value, value.UnixNano()}
 	}
 	return value
 }

@@ -34,9 +34,6 @@ const (
 type Field struct {
 	Name string
 	Type FieldType
-	// Symbols numbers an enum's symbols: by position in Avro, as declared in
-	// Protocol Buffers. It is nil for any other type.
-	Symbols map[string]int64
 	// Unsigned marks an Integer that may be as large as 2^64-1.
 	Unsigned bool
 }
@@ -46,14 +43,11 @@ type Field struct {
 // not change them.
 func (s *Schema) Fields() []Field { return s.fields }
 
-// Decode validates a payload and returns the value of each of Fields: nil, or
-// the Go type that goes with its FieldType. Properties that a JSON Schema admits
+// Decode is Record with one flat value for each of Fields: nil, or the Go type that goes
+// with its FieldType, which may be in an Annotated. Properties that a JSON Schema admits
 // without naming them come too, as JSON.
 func (s *Schema) Decode(data []byte, encoding spec.Encoding) (map[string]any, error) {
-	if err := s.checkEncoding(encoding); err != nil {
-		return nil, err
-	}
-	record, err := s.language.decode(data, encoding)
+	record, err := s.Record(data, encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +93,8 @@ func spellNonFinite(value any) any {
 		for key, entry := range value {
 			value[key] = spellNonFinite(entry)
 		}
+	case Map:
+		spellNonFinite(map[string]any(value))
 	case []any:
 		for i, item := range value {
 			value[i] = spellNonFinite(item)

@@ -38,7 +38,7 @@ func TestFieldsAndDecode(t *testing.T) {
 		{spec.SchemaAvro, avroOrder, `{"id":1,"note":{"string":"a"},"lines":[{"price":"NaN"}],"next":{"shop.Order":{"id":2,"extra":{}}}}`, []column{
 			{"id", schema.Integer, int64(1)},
 			{"note", schema.String, "a"},
-			{"state", schema.String, "NEW"},
+			{"state", schema.String, schema.Annotated{Meaning: "NEW", Encoded: int64(0)}},
 			{"lines", schema.JSON, raw(`[{"gift":true,"price":"NaN"}]`)},
 			{"extra", schema.JSON, raw(`{"tax":0.5}`)},
 			{"hash", schema.Bytes, []byte{0xff, 0}},
@@ -49,7 +49,7 @@ func TestFieldsAndDecode(t *testing.T) {
 			{"day", schema.String, "1970-01-02"},
 			{"clock", schema.String, "00:01:01.5"},
 			{"price", schema.String, "12.30"},
-			{"key", schema.String, "30313233-3435-3637-3839-616263646566"},
+			{"key", schema.String, schema.Annotated{Meaning: "30313233-3435-3637-3839-616263646566", Encoded: []byte("0123456789abcdef")}},
 			{"misplaced", schema.Integer, int64(5)},
 			{"mismatched", schema.Integer, int64(6)},
 			{"big", schema.Integer, int64(9007199254740993)},
@@ -61,7 +61,7 @@ func TestFieldsAndDecode(t *testing.T) {
 			{"next", schema.JSON, raw(`{"counts":[3],"extra":{},"hash":"","id":2,"serial":0,"state":"NEW"}`)},
 			{"counts", schema.JSON, raw(`[]`)},
 			{"extra", schema.JSON, raw(`{"<a&b>":0.1}`)},
-			{"state", schema.String, "NEW"},
+			{"state", schema.String, schema.Annotated{Meaning: "NEW", Encoded: int64(0)}},
 			{"serial", schema.Integer, "18446744073709551615"},
 			{"hash", schema.Bytes, []byte{}},
 		}},
@@ -77,9 +77,6 @@ func TestFieldsAndDecode(t *testing.T) {
 		row := map[string]any{}
 		for _, each := range c.columns {
 			field := schema.Field{Name: each.name, Type: each.fieldType, Unsigned: each.name == "serial"}
-			if each.name == "state" {
-				field.Symbols = map[string]int64{"NEW": 0, "PAID": 1}
-			}
 			fields = append(fields, field)
 			row[each.name] = each.value
 		}

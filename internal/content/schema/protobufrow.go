@@ -15,29 +15,12 @@ const fieldBytes = 16
 
 func (p *protobufSchema) fields() []Field {
 	fields := make([]Field, p.root.Fields().Len())
-	symbols := map[protoreflect.EnumDescriptor]map[string]int64{}
 	for i := range fields {
 		field := p.root.Fields().Get(i)
-		fields[i] = Field{Name: string(field.Name()), Type: protobufFieldType(field)}
-		if field.IsList() {
-			continue
-		}
-		if enum := field.Enum(); enum != nil && symbols[enum] == nil {
-			symbols[enum] = symbolsOf(enum)
-		}
-		fields[i].Symbols = symbols[field.Enum()]
-		fields[i].Unsigned = field.Kind() == protoreflect.Uint64Kind || field.Kind() == protoreflect.Fixed64Kind
+		unsigned := field.Kind() == protoreflect.Uint64Kind || field.Kind() == protoreflect.Fixed64Kind
+		fields[i] = Field{Name: string(field.Name()), Type: protobufFieldType(field), Unsigned: unsigned && !field.IsList()}
 	}
 	return fields
-}
-
-func symbolsOf(enum protoreflect.EnumDescriptor) map[string]int64 {
-	symbols := map[string]int64{}
-	for i := range enum.Values().Len() {
-		symbol := enum.Values().Get(i)
-		symbols[string(symbol.Name())] = int64(symbol.Number())
-	}
-	return symbols
 }
 
 func protobufFieldType(field protoreflect.FieldDescriptor) FieldType {
@@ -71,7 +54,7 @@ func (p *protobufSchema) decode(data []byte, encoding spec.Encoding) (map[string
 	return record, nil
 }
 
-// protobufRow turns a message into the types of Decode. It gives up once size is
+// protobufRow turns a message into the types of Record. It gives up once size is
 // past MaxExpandedBytes, since two bytes can stand for any number of defaults.
 type protobufRow struct{ size int }
 
@@ -105,16 +88,16 @@ func (w *protobufRow) value(field protoreflect.FieldDescriptor, value protorefle
 		}
 		return items
 	case protoreflect.Map:
-		entries := map[string]any{}
+		entries := Map{}
 		for key, entry := range value.Range {
 			entries[key.String()] = w.value(field.MapValue(), entry)
 		}
 		return entries
 	case protoreflect.EnumNumber:
 		if symbol := field.Enum().Values().ByNumber(value); symbol != nil {
-			return string(symbol.Name())
+			return Annotated{string(symbol.Name()), int64(value)}
 		}
-		return strconv.Itoa(int(value))
+		return Annotated{strconv.Itoa(int(value)), int64(value)}
 	case int32, uint32, uint64:
 		return json.Number(fmt.Sprint(value))
 	case float32:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/bom"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -19,13 +20,15 @@ type Schema struct {
 	definition string
 	language   language
 	fields     []Field
+	members    func() []Member
 }
 
 // language is what differs between the schema types. Its callers have validated the encoding.
 type language interface {
 	validate(data []byte, encoding spec.Encoding) error
 	fields() []Field
-	// decode returns a record as nested maps, slices and scalars.
+	members() []Member
+	// decode returns what Record does.
 	decode(data []byte, encoding spec.Encoding) (map[string]any, error)
 	// follows checks compatibility with an older revision, which has the receiver's own type.
 	follows(older language) error
@@ -57,6 +60,7 @@ func Compile(schemaType spec.SchemaType, definition string) (*Schema, error) {
 		return nil, spec.Invalid("definition", "is not a valid %s definition: %.1000v", schemaType, err)
 	}
 	s.fields = s.language.fields()
+	s.members = sync.OnceValue(s.language.members)
 	return s, nil
 }
 

@@ -33,13 +33,6 @@ func declare(field schema.Field) string {
 	}
 }
 
-// column enforces its declared type, which SQLite would not.
-type column struct {
-	name, declared string
-	// convert turns a cell's value into what is stored, or says why it cannot.
-	convert func(value any) (any, error)
-}
-
 func mentions(declared string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToUpper(declared), word) })
 }
@@ -54,14 +47,14 @@ func typeOf(declared string) (string, conversion) {
 		return "INTEGER", scalar(toInteger)
 	case mentions(upper, "CHAR", "CLOB", "TEXT", "STRING"):
 		return "STRING", scalar(toText)
-	case mentions(upper, "BLOB", "BYTES"):
-		return "BYTES", scalar(toBytes)
 	case mentions(upper, "REAL", "FLOAT", "DOUBLE"):
 		return "FLOAT", scalar(toFloat)
 	case mentions(upper, "BIGNUMERIC", "BIGDECIMAL"):
-		return "BIGNUMERIC", scalar(unpacking(bigNumericScale, bigNumericBytes))
+		return "BIGNUMERIC", scalar(unpacking(decimalTypes["BIGNUMERIC"]))
 	case mentions(upper, "NUMERIC", "DECIMAL"):
-		return "NUMERIC", scalar(unpacking(numericScale, numericBytes))
+		return "NUMERIC", scalar(unpacking(decimalTypes["NUMERIC"]))
+	case mentions(upper, "BLOB", "BYTES"):
+		return "BYTES", scalar(toBytes)
 	case mentions(upper, "BOOL"):
 		return "BOOLEAN", scalar(toBoolean)
 	case mentions(upper, "TIMESTAMP"):
@@ -76,18 +69,12 @@ func typeOf(declared string) (string, conversion) {
 	return "STRING", scalar(toNatural)
 }
 
-func newColumn(name, declared string) column {
-	c := column{name: name, declared: declared}
+// newColumn enforces the type of a column that only SQLite knows, which SQLite would not.
+func newColumn(name, declared string) *column {
+	c := &column{name: name, kind: declared, byDefault: func() (any, error) { return leftOut{}, nil }}
 	_, c.convert = typeOf(declared)
 	if declared != "" && !mentions(declared, "CHAR", "CLOB", "TEXT", "BLOB") {
 		c.convert = keepingSpelling(c.convert)
 	}
 	return c
-}
-
-func (c column) fit(value any) (any, error) {
-	if value == nil {
-		return nil, nil
-	}
-	return c.convert(value)
 }

@@ -128,6 +128,8 @@ func (d *dataset) connect() (err error) {
 	}
 	// On macOS a plain sync may leave a row in the drive's cache, so a power cut could lose a row whose message was acked.
 	pragmas := []string{lockWait, "journal_mode(wal)", "synchronous(" + synchronous + ")", "fullfsync(on)"}
+	// A view must not follow a table that is renamed to be rebuilt.
+	pragmas = append(pragmas, "legacy_alter_table(on)")
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}
 	if d.db, err = sql.Open("sqlite", addressOf(d.path, options)); err != nil {
 		return err

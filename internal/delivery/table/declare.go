@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
@@ -16,7 +15,7 @@ import (
 // table that has rows keeps them, so it can only gain fields and relax them.
 func (s *Sink) Declare(ctx context.Context, table spec.Table, fields []Field) error {
 	return s.change(ctx, table, func(tx *sql.Tx, name, definition string) error {
-		create := "CREATE TABLE " + quote(name) + " (" + strings.Join(slice.Map(fields, Field.definition), ", ") + ")"
+		create := createStatement(name, fields)
 		if definition == create {
 			return nil
 		}
@@ -34,45 +33,30 @@ func (s *Sink) Declare(ctx context.Context, table spec.Table, fields []Field) er
 		if err != nil {
 			return err
 		}
-		if err := checkChange(table, before, fields); err != nil {
+		if err := CheckChange(table, before, fields); err != nil {
 			return err
 		}
-		// No table of BigQuery's has a dot in its name.
-		old := quote(name + ".old")
-		kept := strings.Join(slice.Map(before, func(f Field) string { return quote(f.Name) }), ", ")
-		return execAll(tx, "ALTER TABLE "+quote(name)+" RENAME TO "+old, create,
-			"INSERT INTO "+quote(name)+" ("+kept+") SELECT "+kept+" FROM "+old, "DROP TABLE "+old)
+		return rebuild(tx, name, create, before)
 	})
 }
 
-func checkChange(table spec.Table, before, after []Field) error {
-	refuse := func(f Field, change string) error {
-		return spec.Errorf(spec.InvalidArgument, "table %s has rows, so its field %q cannot %s; delete the table first", table, f.Name, change)
+func createStatement(name string, fields []Field) string {
+	return "CREATE TABLE " + quote(name) + " (" + strings.Join(slice.Map(fields, Field.definition), ", ") + ")"
+}
+
+// rebuild moves a table's rows to a new definition, and keeps its indexes, its triggers and the views of it.
+func rebuild(tx *sql.Tx, name, create string, columns []Field) error {
+	var attached string
+	err := tx.QueryRow(`SELECT coalesce(group_concat(sql, char(10) || ';'), '') FROM sqlite_schema
+		WHERE type != 'table' AND tbl_name = ? COLLATE NOCASE`, name).Scan(&attached)
+	if err != nil {
+		return err
 	}
-	find := func(fields []Field, f Field) Field {
-		if at := slices.IndexFunc(fields, func(other Field) bool { return fold(other.Name) == fold(f.Name) }); at >= 0 {
-			return fields[at]
-		}
-		return Field{}
-	}
-	for _, next := range after {
-		if next.Mode == Required && find(before, next).Mode != Required {
-			return refuse(next, "become required")
-		}
-	}
-	for _, old := range before {
-		next := find(after, old)
-		if next.Name == "" {
-			return refuse(old, "be removed")
-		}
-		if columnType(old.Type) != columnType(next.Type) || (old.Mode == Repeated) != (next.Mode == Repeated) {
-			return refuse(old, "change its type")
-		}
-		if err := checkChange(table, old.Fields, next.Fields); err != nil {
-			return err
-		}
-	}
-	return nil
+	// No table of BigQuery's has a dot in its name.
+	old := quote(name + ".old")
+	kept := strings.Join(slice.Map(columns, func(f Field) string { return quote(f.Name) }), ", ")
+	return execAll(tx, "ALTER TABLE "+quote(name)+" RENAME TO "+old, create,
+		"INSERT INTO "+quote(name)+" ("+kept+") SELECT "+kept+" FROM "+old, "DROP TABLE "+old, attached)
 }
 
 // Drop deletes a table with its rows, if it exists.
@@ -80,7 +64,9 @@ func (s *Sink) Drop(ctx context.Context, table spec.Table) error {
 	if _, err := s.Fields(ctx, table); spec.HasCode(err, spec.NotFound) {
 		return nil
 	}
-	return s.change(ctx, table, func(tx *sql.Tx, name, _ string) error { return execAll(tx, "DROP TABLE IF EXISTS "+quote(name)) })
+	return s.change(ctx, table, func(tx *sql.Tx, name, _ string) error {
+		return execAll(tx, "DROP TABLE IF EXISTS "+quote(name), "DROP TABLE IF EXISTS "+quote(name+sequencesSuffix))
+	})
 }
 
 func execAll(tx *sql.Tx, statements ...string) error {
@@ -153,7 +139,8 @@ func fieldsOf(tx *sql.Tx, name, definition string) (fields []Field, _ error) {
 // Names returns the names of a dataset's tables.
 func (s *Sink) Names(ctx context.Context, project, dataset string) (names []string, _ error) {
 	err := s.view(ctx, project+"."+dataset, func(tx *sql.Tx) error {
-		rows, err := tx.Query(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`)
+		rows, err := tx.Query(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
+			AND name NOT LIKE '%' || ?`, sequencesSuffix)
 		if err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/queue"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/trace"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/schema"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/outage"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -130,7 +131,7 @@ func (d *deliverer) insert(deliveries []flow.Delivery) (result outcome, err erro
 	mismatches := make([]error, len(deliveries))
 	for err = errRolledBack; errors.Is(err, errRolledBack); {
 		err = d.dataset.transact(func(tx *sql.Tx) error {
-			target, err := openLayout(tx, d.table, d.dataset.path, d.rows.BigQuery, wanted)
+			target, err := d.openLayout(tx, wanted)
 			if err == nil {
 				result, err = d.fill(target, deliveries, mismatches)
 			}
@@ -143,21 +144,22 @@ func (d *deliverer) insert(deliveries []flow.Delivery) (result outcome, err erro
 // fill inserts the deliveries that have no entry in mismatches, and records new ones there.
 func (d *deliverer) fill(target *layout, deliveries []flow.Delivery, mismatches []error) (result outcome, err error) {
 	blocked := map[string]bool{}
+	fitting := revisionCheck{declared: target.declared, results: map[*schema.Schema]error{}}
 	for i := range deliveries {
 		delivery := &deliveries[i]
 		key := deliveries[i].Message.OrderingKey
 		if blocked[key] {
 			continue
 		}
-		var row []cell
+		var fields map[string]any
 		if mismatches[i] == nil {
 			mismatches[i] = d.source.Refusal(delivery.Lease())
 		}
 		if mismatches[i] == nil {
-			row, mismatches[i] = d.rows.row(&delivery.Message)
+			fields, mismatches[i] = d.rows.fields(&delivery.Message, fitting)
 		}
 		if mismatches[i] == nil {
-			if mismatches[i], err = target.insert(row); err != nil {
+			if mismatches[i], err = target.write(fields); err != nil {
 				return result, err
 			}
 		}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -20,6 +18,28 @@ type Field struct {
 	Type   string  `json:"type"`
 	Mode   string  `json:"mode,omitempty"`
 	Fields []Field `json:"fields,omitempty"`
+
+	MaxLength    Number `json:"maxLength,omitempty"`
+	Precision    Number `json:"precision,omitempty"`
+	Scale        Number `json:"scale,omitempty"`
+	RoundingMode string `json:"roundingMode,omitempty"`
+	Default      string `json:"defaultValueExpression,omitempty"`
+}
+
+// Number is a parameter of a type, which clients send with or without quotes.
+type Number string
+
+// UnmarshalJSON leaves the checks to Canonical.
+func (n *Number) UnmarshalJSON(text []byte) error {
+	if string(text) != "null" {
+		*n = Number(strings.Trim(string(text), `"`))
+	}
+	return nil
+}
+
+func (n Number) value() (_ int, isSet bool) {
+	number, err := strconv.Atoi(string(n))
+	return number, err == nil
 }
 
 // The modes of a field, and the type that has fields of its own.
@@ -41,7 +61,9 @@ func columnType(bigQuery string) string {
 		return "REAL"
 	case "JSON", Record:
 		return declaredJSON
-	case "INTEGER", "BOOLEAN", "TIMESTAMP", "DATE", "TIME", "DATETIME", "NUMERIC", "BIGNUMERIC":
+	case "NUMERIC", "BIGNUMERIC":
+		return bigQuery + " BLOB" // With that word, SQLite leaves text with many digits as it is.
+	case "INTEGER", "BOOLEAN", "TIMESTAMP", "DATE", "TIME", "DATETIME":
 		return bigQuery
 	}
 	return ""
@@ -63,12 +85,17 @@ func Canonical(path string, fields []Field) (canonical []Field, err error) {
 		switch {
 		case f.Name == "" || strings.ContainsAny(f.Name, "\x00*/") || taken[fold(f.Name)]:
 			return nil, spec.Invalid(at+".name", "is %.300q; each field needs a name of its own, without * or /", f.Name)
+		case isChangeField(f.Name):
+			return nil, spec.Invalid(at+".name", "is %q, which BigQuery reserves; messages may have that field, but no column stores it", f.Name)
 		case columnType(f.Type) == "":
 			return nil, spec.Invalid(at+".type", "is %.100q, which is not a type of BigQuery", f.Type)
 		case f.Mode != Nullable && f.Mode != Required && f.Mode != Repeated:
 			return nil, spec.Invalid(at+".mode", "is %.100q; it must be NULLABLE, REQUIRED or REPEATED", f.Mode)
 		case (f.Type == Record) != (len(f.Fields) > 0):
 			return nil, spec.Invalid(at+".fields", "must be set for a RECORD, and for no other type")
+		}
+		if err := cmp.Or(f.checkLength(at), f.checkPrecision(at)); err != nil {
+			return nil, err
 		}
 		if f.Fields, err = Canonical(at+".fields", f.Fields); err != nil {
 			return nil, err
@@ -78,6 +105,36 @@ func Canonical(path string, fields []Field) (canonical []Field, err error) {
 	}
 	return canonical, nil
 }
+
+func (f Field) checkLength(path string) error {
+	length, _ := f.MaxLength.value()
+	if f.MaxLength != "" && (length < 1 || f.Type != "STRING" && f.Type != "BYTES") {
+		return spec.Invalid(path+".maxLength", "is %.100q; it must be a positive number, on a STRING or BYTES field", f.MaxLength)
+	}
+	return nil
+}
+
+func (f Field) checkPrecision(path string) error {
+	if f.Precision == "" && f.Scale == "" {
+		return nil
+	}
+	if !f.isDecimal() {
+		return spec.Invalid(path, "has a precision or a scale, which only NUMERIC and BIGNUMERIC take")
+	}
+	of := decimalTypes[f.Type]
+	scale, isNumber := cmp.Or(f.Scale, "0").value()
+	if !isNumber || scale < 0 || scale > of.scale {
+		return spec.Invalid(path+".scale", "is %.100q; it must be from 0 to %d", f.Scale, of.scale)
+	}
+	// BIGNUMERIC has only part of a 39th digit.
+	least, most := max(1, scale), scale+min(of.wholeDigits, 38)
+	if precision, _ := f.Precision.value(); precision < least || precision > most {
+		return spec.Invalid(path+".precision", "is %.100q; with a scale of %d it must be from %d to %d", f.Precision, scale, least, most)
+	}
+	return nil
+}
+
+func (f Field) isDecimal() bool { return f.Type == "NUMERIC" || f.Type == "BIGNUMERIC" }
 
 func (f Field) nested() bool { return f.Type == Record || f.Mode == Repeated }
 
@@ -114,78 +171,4 @@ func nestedFields(definition string) map[string]Field {
 		}
 	}
 	return fields
-}
-
-// enforcing returns the conversion of a nested field's column.
-func (f Field) enforcing(dropUnknown bool) conversion {
-	return func(value any) (any, error) {
-		text, err := toJSON(value)
-		if err != nil {
-			return nil, err
-		}
-		_, err = f.decodeJSON(json.RawMessage(strings.TrimSpace(spell(text))), dropUnknown)
-		return text, err
-	}
-}
-
-// Decode returns a stored value as a []any for a repeated field, a []any with a value for
-// each field of a record, or else as Read returns it.
-func (f Field) Decode(stored any) (any, error) {
-	if !f.nested() {
-		return stored, nil
-	}
-	text := json.RawMessage("null")
-	if stored != nil {
-		text = json.RawMessage(strings.TrimSpace(spell(stored)))
-	}
-	if !json.Valid(text) {
-		return nil, isNot(stored, "JSON")
-	}
-	return f.decodeJSON(text, true)
-}
-
-func (f Field) decodeJSON(text json.RawMessage, dropUnknown bool) (_ any, err error) {
-	absent := text == nil || text[0] == 'n'
-	switch {
-	case f.Mode == Repeated:
-		var items []json.RawMessage
-		if !absent && json.Unmarshal(text, &items) != nil {
-			return nil, isNot(text, "an array")
-		}
-		values := make([]any, len(items))
-		for f.Mode = Required; len(items) > 0 && err == nil; items = items[1:] {
-			values[len(values)-len(items)], err = f.decodeJSON(items[0], dropUnknown)
-		}
-		return values, err
-	case absent && f.Mode == Required:
-		return nil, errors.New("a value is required")
-	case absent:
-		return nil, nil
-	case f.Type == Record:
-		return f.decodeRecord(text, dropUnknown)
-	}
-	return newColumn(f.Name, f.declared()).fit(text)
-}
-
-func (f Field) decodeRecord(text json.RawMessage, dropUnknown bool) (_ any, err error) {
-	var given map[string]json.RawMessage
-	if json.Unmarshal(text, &given) != nil {
-		return nil, isNot(text, "an object")
-	}
-	members := make(map[string]json.RawMessage, len(given))
-	for name, value := range given {
-		members[fold(name)] = value
-	}
-	values := make([]any, len(f.Fields))
-	for i, inner := range f.Fields {
-		if values[i], err = inner.decodeJSON(members[fold(inner.Name)], dropUnknown); err != nil {
-			return nil, fmt.Errorf("field %.100q: %w", inner.Name, err)
-		}
-		delete(members, fold(inner.Name))
-	}
-	if len(members) > 0 && !dropUnknown {
-		first := slices.Min(slices.Collect(maps.Keys(members)))
-		return nil, fmt.Errorf("the record has no field %.100q; add one, or set drop_unknown_fields", first)
-	}
-	return values, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -17,10 +18,18 @@ const ownMark = "/* pubsub-emulator adds columns as needed */"
 type layout struct {
 	tx *sql.Tx
 	// name is the table's name in SQLite.
-	name     string
-	settings *spec.BigQuery
-	// columns are keyed by their folded names.
-	columns map[string]column
+	name string
+	// declared is nil if the table follows its definition in SQLite.
+	declared *Declaration
+	row      *record
+	// quoted holds the names of row's columns, for SQL.
+	quoted []string
+	// key names the columns of the primary key.
+	key []string
+	// hasOwnRules says that a trigger or an ON CONFLICT clause may act on an insert.
+	hasOwnRules bool
+	// takesChanges says that prepareChanges has run.
+	takesChanges bool
 	// statements are keyed by their SQL, and end with the transaction.
 	statements map[string]*sql.Stmt
 }
@@ -54,57 +63,109 @@ func findTable(tx *sql.Tx, wanted string) (name, definition string, err error) {
 	return name, definition, err
 }
 
-// openLayout creates the table or adds columns, where that is allowed. file is for errors.
-func openLayout(tx *sql.Tx, table spec.Table, file string, settings *spec.BigQuery, wanted []wantedColumn) (*layout, error) {
-	name, definition, err := findTable(tx, table.Name)
-	l := &layout{tx: tx, name: name, settings: settings, columns: map[string]column{}, statements: map[string]*sql.Stmt{}}
-	switch {
-	case err != nil:
-		return nil, err
-	case definition == "" && settings.UseTableSchema:
-		hint := ""
-		if name != table.Name {
-			hint = ", or match the case of the table that is there"
-		}
-		return nil, spec.Errorf(spec.NotFound,
-			"table %s does not exist, and use_table_schema needs its columns; run CREATE TABLE %s (...) in %s%s",
-			table, quote(name), file, hint)
-	case definition == "":
-		_, err = tx.Exec(fmt.Sprintf("CREATE TABLE %s (%s %s)", quote(name), ownMark, strings.Join(l.add(wanted), ", ")))
-		return l, err
-	}
-	if err := l.readColumns(); err != nil {
+// openLayout creates the table or adds columns, where that is allowed.
+func (d *deliverer) openLayout(tx *sql.Tx, wanted []wantedColumn) (*layout, error) {
+	name, definition, err := findTable(tx, d.table.Name)
+	if err != nil {
 		return nil, err
 	}
-	for name, field := range nestedFields(definition) {
-		if nested, present := l.columns[name]; present {
-			nested.convert = field.enforcing(settings.DropUnknownFields)
-			l.columns[name] = nested
-		}
+	l := &layout{tx: tx, name: name, row: newRecord(d.rows.BigQuery.DropUnknownFields), statements: map[string]*sql.Stmt{}}
+	if l.declared, err = d.sink.declaration(d.table, func() bool { return definition != "" }); err != nil {
+		return nil, err
 	}
-	if strings.Contains(definition, ownMark) {
-		return l, l.widen(wanted)
+	if l.declared != nil {
+		err = d.openDeclared(l, definition)
+	} else {
+		err = d.openUndeclared(l, definition, wanted)
 	}
-	for _, each := range wanted {
-		if _, present := l.columns[each.name]; each.required && !present {
-			return nil, spec.Errorf(spec.InvalidArgument, "table %s has no column %s; add it in %s", table, each.name, file)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return l, nil
+	l.quoted = slice.Map(l.row.columns, func(c *column) string { return quote(c.name) })
+	err = tx.QueryRow(`SELECT count(*) > 0 FROM sqlite_schema
+		WHERE tbl_name = ? COLLATE NOCASE AND (type = 'trigger' OR type = 'table' AND sql LIKE '%CONFLICT%')`, name).Scan(&l.hasOwnRules)
+	return l, err
 }
 
-func (l *layout) readColumns() error {
-	rows, err := l.tx.Query(`SELECT name, type FROM pragma_table_info(?)`, l.name)
+func (d *deliverer) writing() writing { return writing{d.rows.BigQuery, d.source.Now} }
+
+// openDeclared creates the table again if its file was deleted.
+func (d *deliverer) openDeclared(l *layout, definition string) error {
+	if len(l.declared.Fields) == 0 {
+		return incompatible(d.table, errors.New("it has no schema; give it one"))
+	}
+	if !d.rows.followsSchema() {
+		if err := incompatible(d.table, l.declared.fits(d.rows.BigQuery, nil)); err != nil {
+			return err
+		}
+	}
+	if definition == "" {
+		definition = createStatement(l.name, l.declared.Fields)
+		if err := execAll(l.tx, definition); err != nil {
+			return err
+		}
+	}
+	for _, f := range l.declared.Fields {
+		c := d.writing().column(f)
+		if f.isDecimal() && !f.nested() && !strings.Contains(definition, quote(f.Name)+" "+f.declared()) {
+			c.convert = keepingDigits(c.convert)
+		}
+		l.row.add(c)
+	}
+	if l.declared.CheckKey("") == nil {
+		l.key = l.declared.PrimaryKey
+	}
+	return nil
+}
+
+func (d *deliverer) openUndeclared(l *layout, definition string, wanted []wantedColumn) error {
+	switch {
+	case definition == "" && d.rows.BigQuery.UseTableSchema:
+		hint := ""
+		if l.name != d.table.Name {
+			hint = ", or match the case of the table that is there"
+		}
+		return spec.Errorf(spec.NotFound,
+			"table %s does not exist, and use_table_schema needs its columns; run CREATE TABLE %s (...) in %s%s",
+			d.table, quote(l.name), d.dataset.path, hint)
+	case definition == "":
+		return execAll(l.tx, fmt.Sprintf("CREATE TABLE %s (%s %s)", quote(l.name), ownMark, strings.Join(l.add(wanted), ", ")))
+	}
+	if err := l.readColumns(nestedFields(definition), d.writing()); err != nil {
+		return err
+	}
+	if strings.Contains(definition, ownMark) {
+		return l.widen(wanted)
+	}
+	for _, each := range wanted {
+		if each.reason != "" && !l.row.has(each.name) {
+			return spec.Errorf(spec.InvalidArgument, "table %s has no column %s; add it in %s", d.table, each.name, d.dataset.path)
+		}
+	}
+	return nil
+}
+
+// readColumns takes the nested fields of a table that has outlasted its declaration, as in a reset.
+func (l *layout) readColumns(nested map[string]Field, w writing) error {
+	rows, err := l.tx.Query(`SELECT name, type, pk > 0 FROM pragma_table_info(?)`, l.name)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var name, declared string
-		if err := rows.Scan(&name, &declared); err != nil {
+		var inKey bool
+		if err := rows.Scan(&name, &declared, &inKey); err != nil {
 			return err
 		}
-		l.columns[fold(name)] = newColumn(name, declared)
+		if f, isNested := nested[fold(name)]; isNested {
+			l.row.add(w.column(f))
+		} else {
+			l.row.add(newColumn(name, declared))
+		}
+		if inKey {
+			l.key = append(l.key, name)
+		}
 	}
 	return rows.Err()
 }
@@ -112,8 +173,8 @@ func (l *layout) readColumns() error {
 // add records the columns that are new, and returns their definitions.
 func (l *layout) add(wanted []wantedColumn) (definitions []string) {
 	for _, each := range wanted {
-		if _, present := l.columns[fold(each.name)]; !present {
-			l.columns[fold(each.name)] = newColumn(each.name, each.declared)
+		if !l.row.has(each.name) {
+			l.row.add(newColumn(each.name, each.declared))
 			definitions = append(definitions, strings.TrimSpace(quote(each.name)+" "+each.declared))
 		}
 	}
@@ -127,78 +188,4 @@ func (l *layout) widen(wanted []wantedColumn) error {
 		}
 	}
 	return nil
-}
-
-// errRolledBack says that a table's own ROLLBACK ended the whole transaction.
-var errRolledBack = errors.New("the table rolled the transaction back")
-
-// insert returns why the row does not fit, in which case nothing of it is left.
-// After an error the transaction is lost; only errRolledBack comes with a mismatch.
-func (l *layout) insert(row []cell) (mismatch, err error) {
-	names, values, mismatch := l.fit(row)
-	if mismatch != nil {
-		return mismatch, nil
-	}
-	// An OR clause would override the ON CONFLICT of the table and of its triggers.
-	query := "INSERT INTO " + quote(l.name)
-	if len(names) == 0 {
-		query += " DEFAULT VALUES"
-	} else {
-		query += " (" + strings.Join(names, ", ") + ") VALUES (?" + strings.Repeat(", ?", len(names)-1) + ")"
-	}
-	statement, err := l.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	if err := l.run("SAVEPOINT message"); err != nil {
-		return nil, err
-	}
-	_, mismatch = statement.Exec(values...)
-	if mismatch != nil {
-		if !isRowError(mismatch) {
-			return nil, mismatch
-		}
-		if l.run("ROLLBACK TO message") != nil {
-			return mismatch, errRolledBack
-		}
-	}
-	return mismatch, l.run("RELEASE message")
-}
-
-func (l *layout) prepare(query string) (_ *sql.Stmt, err error) {
-	if l.statements[query] == nil {
-		l.statements[query], err = l.tx.Prepare(query)
-	}
-	return l.statements[query], err
-}
-
-func (l *layout) run(query string) error {
-	statement, err := l.prepare(query)
-	if err == nil {
-		_, err = statement.Exec()
-	}
-	return err
-}
-
-// fit returns a row's quoted column names and their values.
-func (l *layout) fit(row []cell) (names []string, values []any, _ error) {
-	taken := make(map[string]bool, len(row))
-	for _, each := range row {
-		target, known := l.columns[fold(each.name)]
-		switch {
-		case !known && l.settings.DropUnknownFields:
-			continue
-		case !known:
-			return nil, nil, fmt.Errorf("the table has no column for the field %.100q; add one, or set drop_unknown_fields", each.name)
-		case taken[target.name]:
-			return nil, nil, fmt.Errorf("the message has two values for the column %.100q", target.name)
-		}
-		value, err := target.fit(each.value)
-		if err != nil {
-			return nil, nil, fmt.Errorf("column %.100q is %s: %w", target.name, target.declared, err)
-		}
-		taken[target.name] = true
-		names, values = append(names, quote(target.name)), append(values, value)
-	}
-	return names, values, nil
 }

@@ -3,16 +3,19 @@ package table
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/schema"
 )
 
 func toInteger(value any) (any, error) {
-	if enum, ok := value.(symbol); ok {
-		return enum.number, nil
+	if annotated, ok := value.(schema.Annotated); ok {
+		value = annotated.Encoded
+	}
+	if integer, ok := value.(int64); ok {
+		return integer, nil
 	}
 	text := spell(value)
 	if whole, fraction, _ := strings.Cut(text, "."); strings.Trim(fraction, "0") == "" {
@@ -67,31 +70,27 @@ func toNumeric(value any) (any, error) {
 	return toFloat(value)
 }
 
-// The digits after the point, and the size, of BigQuery's decimals as bytes.
-const (
-	numericScale, numericBytes       = 9, 16
-	bigNumericScale, bigNumericBytes = 38, 32
-)
+// unpacking is toNumeric, but reads a field of bytes as BigQuery does.
+func unpacking(of decimalType) conversion {
+	return func(value any) (_ any, err error) {
+		if _, isBytes := value.([]byte); isBytes {
+			if value, err = of.unpack(value); err != nil {
+				return nil, err
+			}
+		}
+		return toNumeric(value)
+	}
+}
 
-// unpacking is toNumeric, but reads a field of bytes as BigQuery does: a scaled
-// integer in two's complement, low byte first.
-func unpacking(scale, maxBytes int) conversion {
+// keepingDigits is for a column of SQLite's own type NUMERIC, which would round a long
+// number that is text. It leaves a blob alone.
+func keepingDigits(convert conversion) conversion {
 	return func(value any) (any, error) {
-		packed, isBytes := value.([]byte)
-		if !isBytes {
-			return toNumeric(value)
+		converted, err := convert(value)
+		if digits, isText := converted.(string); isText {
+			return []byte(digits), err
 		}
-		if len(packed) == 0 || len(packed) > maxBytes {
-			return nil, isNot(value, fmt.Sprintf("a decimal packed in 1 to %d bytes", maxBytes))
-		}
-		highFirst := slices.Clone(packed)
-		slices.Reverse(highFirst)
-		scaled := new(big.Int).SetBytes(highFirst)
-		if highFirst[0] >= 0x80 {
-			scaled.Sub(scaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(packed))))
-		}
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-		return toNumeric(new(big.Rat).SetFrac(scaled, unit).FloatString(scale))
+		return converted, err
 	}
 }
 

@@ -71,3 +71,14 @@ func TestReadCreatesNothing(t *testing.T) {
 		t.Errorf("for a name in another case, the error is %v", err)
 	}
 }
+
+// The second release stored a record as the message had it.
+func TestARecordIsReadEvenIfItWouldNowBeRefused(t *testing.T) {
+	record := table.Field{Name: "line", Type: table.Record, Fields: []table.Field{
+		{Name: "note", Type: "JSON"}, {Name: "code", Type: "STRING", MaxLength: "1"}, {Name: "total", Type: "NUMERIC"}, {Name: "at", Type: "DATETIME"},
+	}}
+	got, err := record.Decoder()(`{"NOTE": {"a": 1}, "code": 1234, "total": 1e40, "at": "2030-01-02T03:00:00+02:00", "dropped": 1}`)
+	if diff := cmp.Diff([]any{`{"a": 1}`, "1234", 1e40, "2030-01-02T01:00:00.000000Z"}, got); err != nil || diff != "" {
+		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	}
+}

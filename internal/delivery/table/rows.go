@@ -3,13 +3,10 @@ package table
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"unicode/utf8"
+	"strings"
 
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/bom"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/schema"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -27,32 +24,33 @@ func (s rowMaker) followsSchema() bool { return s.BigQuery.UseTopicSchema && s.s
 // wantedColumn is a column that messages will have values for.
 type wantedColumn struct {
 	name, declared string
-	// required says that no row can be written without it.
-	required bool
+	// Only a column that no row can be written without has these: what it gets, and why it must be there.
+	kind, reason string
 }
 
-// cell is one value of a row, before it is fitted to its column.
-type cell struct {
-	name  string
-	value any
+// ownColumns returns the columns that a subscription fills by its settings alone.
+func ownColumns(settings *spec.BigQuery, followsSchema bool) (own []wantedColumn) {
+	if !followsSchema && !settings.UseTableSchema {
+		// With no type, text stays text for queries and other bytes stay whole.
+		own = append(own, wantedColumn{"data", "", kindPayload, "takes the payload unless use_topic_schema or use_table_schema applies"})
+	}
+	if settings.WriteMetadata {
+		const reason = "write_metadata needs"
+		own = append(own,
+			wantedColumn{"subscription_name", "TEXT", kindText, reason}, wantedColumn{"message_id", "TEXT", kindText, reason},
+			wantedColumn{"publish_time", "TIMESTAMP", kindTime, reason}, wantedColumn{"attributes", declaredJSON, kindAttributes, reason})
+	}
+	return own
 }
 
 // columns returns the columns that the newest revision and a batch need. Its
 // error applies to every message.
 func (s rowMaker) columns(deliveries []flow.Delivery) (wanted []wantedColumn, err error) {
-	switch {
-	case s.followsSchema():
+	followsSchema := s.followsSchema()
+	if followsSchema {
 		wanted, err = s.schemaColumns(deliveries)
-	case !s.BigQuery.UseTableSchema:
-		// With no type, text stays text for queries and other bytes stay whole.
-		wanted = []wantedColumn{{"data", "", true}}
 	}
-	if s.BigQuery.WriteMetadata {
-		wanted = append(wanted,
-			wantedColumn{"subscription_name", "TEXT", true}, wantedColumn{"message_id", "TEXT", true},
-			wantedColumn{"publish_time", "TIMESTAMP", true}, wantedColumn{"attributes", declaredJSON, true})
-	}
-	return wanted, err
+	return append(wanted, ownColumns(s.BigQuery, followsSchema)...), err
 }
 
 func (s rowMaker) schemaColumns(deliveries []flow.Delivery) (wanted []wantedColumn, _ error) {
@@ -81,65 +79,67 @@ func (s rowMaker) schemaColumns(deliveries []flow.Delivery) (wanted []wantedColu
 	return wanted, nil
 }
 
-// row returns a message's values, or why it has none.
-func (s rowMaker) row(message *spec.Message) (row []cell, err error) {
-	var fields map[string]any
+// fields returns a message's values by name, or why it has none.
+func (s rowMaker) fields(message *spec.Message, check revisionCheck) (fields map[string]any, err error) {
 	switch {
 	case s.followsSchema():
-		fields, err = s.schemaFields(message)
+		fields, err = s.schemaFields(message, check)
 	case s.BigQuery.UseTableSchema:
 		fields, err = jsonFields(message.Data)
 	default:
 		fields = map[string]any{"data": payload(message.Data)}
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || !s.BigQuery.WriteMetadata {
+		return fields, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		row = append(row, cell{name, fields[name]})
-	}
-	if !s.BigQuery.WriteMetadata {
-		return row, nil
+	for name := range fields {
+		if spec.IsMetadataField(name) {
+			return nil, twoValues(name)
+		}
 	}
 	var attributes bytes.Buffer
 	encoder := json.NewEncoder(&attributes)
 	encoder.SetEscapeHTML(false) // LIKE must find the & of a URL.
 	err = encoder.Encode(spec.ExportedAttributes(message))
-	return append(row,
-		cell{"subscription_name", s.Name.Path(spec.KindSubscription)}, cell{"message_id", message.ID},
-		cell{"publish_time", message.PublishTime}, cell{"attributes", json.RawMessage(bytes.TrimSpace(attributes.Bytes()))}), err
+	fields["subscription_name"] = s.Name.Path(spec.KindSubscription)
+	fields["message_id"] = message.ID
+	fields["publish_time"] = message.GooglePublishTime()
+	fields["attributes"] = strings.TrimSpace(attributes.String())
+	return fields, err
 }
 
-func (s rowMaker) schemaFields(message *spec.Message) (map[string]any, error) {
+// revisionCheck holds each revision of a batch against a declared table, once.
+type revisionCheck struct {
+	// declared is nil for any other table.
+	declared *Declaration
+	results  map[*schema.Schema]error
+}
+
+func (c revisionCheck) fits(settings *spec.BigQuery, revision *schema.Schema) error {
+	result, known := c.results[revision]
+	if !known && c.declared != nil {
+		result = c.declared.fits(settings, revision)
+		c.results[revision] = result
+	}
+	return result
+}
+
+func (s rowMaker) schemaFields(message *spec.Message, check revisionCheck) (map[string]any, error) {
 	revision, encoding, err := s.source.Schema(message)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := revision.Decode(message.Data, encoding)
+	if err := check.fits(s.BigQuery, revision); err != nil {
+		return nil, err
+	}
+	// Only a declared table has types for what is nested, and a JSON Schema's values are JSON in any case.
+	decode := revision.Decode
+	if check.declared != nil && revision.Type() != spec.SchemaJSON {
+		decode = revision.Record
+	}
+	fields, err := decode(message.Data, encoding)
 	if err != nil {
 		return nil, fmt.Errorf("the topic's schema refuses the payload: %w", err)
-	}
-	for _, field := range revision.Fields() {
-		name, _ := fields[field.Name].(string)
-		if number, known := field.Symbols[name]; known {
-			fields[field.Name] = symbol{name, number}
-		}
-	}
-	return fields, nil
-}
-
-func jsonFields(data []byte) (map[string]any, error) {
-	var object map[string]json.RawMessage
-	err := json.Unmarshal(bom.Decode(data), &object)
-	if syntax, broken := errors.AsType[*json.SyntaxError](err); broken {
-		return nil, fmt.Errorf("the payload is not JSON: %w", syntax)
-	}
-	if object == nil || !utf8.Valid(data) {
-		return nil, errors.New("the payload is not a JSON object in UTF-8")
-	}
-	fields := make(map[string]any, len(object))
-	for name, text := range object {
-		fields[name] = unwrap(text)
 	}
 	return fields, nil
 }

@@ -2,6 +2,9 @@
 // stand in for BigQuery's. Each dataset is the file tables/PROJECT.DATASET.sqlite
 // in the data folder.
 //
+// A table that was declared through BigQuery's API follows BigQuery's rules, at every depth.
+// Any other follows its definition in SQLite. Both are a record of columns (model.go).
+//
 // Users may query and change those files at any time, so every batch reads the
 // table's columns afresh, in the transaction that writes it.
 package table
@@ -23,6 +26,8 @@ import (
 type Sink struct {
 	folder string
 	noSync bool
+	// catalog may be nil.
+	catalog Catalog
 	// writing bounds the datasets that are being written. Beyond keptOpen datasets,
 	// each is closed after it is written.
 	writing  *semaphore.Weighted
@@ -62,15 +67,6 @@ func (s *Sink) takeTurn(ctx context.Context, shared *dataset) (done func(), err 
 			shared.disconnect()
 		}
 	}, nil
-}
-
-// Check refuses use_topic_schema on a topic whose schema was deleted. A table need not
-// exist yet.
-func (s *Sink) Check(_ context.Context, subscription spec.Subscription, topic spec.Topic) error {
-	if subscription.BigQuery.UseTopicSchema && topic.Schema != nil && topic.Schema.Deleted {
-		return needsSchema(topic.Name)
-	}
-	return nil
 }
 
 const useTopicSchemaField = "bigquery.use_topic_schema"

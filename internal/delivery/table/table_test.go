@@ -23,7 +23,7 @@ func TestMetadata(t *testing.T) {
 	f := start(t)
 	f.subscribe(spec.BigQuery{WriteMetadata: true})
 	ids := f.publish(spec.Message{Data: []byte("one"), Attributes: map[string]string{"k": "a&b"}, Tag: "paid", OrderingKey: "c1"}, text("two"))
-	const name, at = "projects/local/subscriptions/rows", "2030-03-04T05:06:07.000008Z"
+	const name, at = "projects/local/subscriptions/rows", "2030-03-04T05:06:07.000000Z"
 	f.expect(`SELECT concat_ws(' ', data, subscription_name, message_id, publish_time, attributes) FROM orders`,
 		strings.Join([]string{"one", name, ids[0], at, `{"TAGS":"paid","googclient_orderingkey":"c1","k":"a&b"}`}, " "),
 		strings.Join([]string{"two", name, ids[1], at, "{}"}, " "))

@@ -43,9 +43,13 @@ func toTimestamp(value any) (any, error) {
 func toDateTime(value any) (any, error) {
 	packed, err := strconv.ParseInt(spell(value), 10, 64)
 	if year := packed >> 46; err == nil && year >= 1000 {
-		value = fmt.Sprintf("%d-%d-%d %s", year, packed>>42&15, packed>>37&31, unpackTime(packed&(1<<37-1)))
+		value = unpackDateTime(packed)
 	}
 	return toTimestamp(value)
+}
+
+func unpackDateTime(packed int64) string {
+	return fmt.Sprintf("%04d-%d-%d %s", packed>>46, packed>>42&15, packed>>37&31, unpackTime(packed&(1<<37-1)))
 }
 
 // unpackTime formats the bit fields in which BigQuery takes a time of day. If

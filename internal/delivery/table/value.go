@@ -8,40 +8,19 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/schema"
 )
 
-// A cell's value is one of the types that Schema.Decode returns, a json.Number, or one of
-// these.
+// A field's value is one of the types that Schema.Record and Schema.Decode return, or one of these.
 type (
 	// payload is a whole message's data, which may be text.
 	payload []byte
 	// jsonString came from JSON, where it may stand for bytes in base64.
 	jsonString string
-	// symbol is an enum's value: its number in a column of integers, else its name.
-	symbol struct {
-		name   string
-		number int64
-	}
 )
 
 type conversion = func(value any) (any, error)
-
-// unwrap returns a JSON scalar as a value, and an object or an array as it is.
-func unwrap(text json.RawMessage) any {
-	switch text[0] {
-	case '{', '[':
-		return text
-	case 'n':
-		return nil
-	case 't', 'f':
-		return text[0] == 't'
-	case '"':
-		var value jsonString
-		_ = json.Unmarshal(text, &value) // It was parsed before.
-		return value
-	}
-	return json.Number(text)
-}
 
 // scalar returns a conversion that first unwraps a JSON value.
 func scalar(convert conversion) conversion {
@@ -63,14 +42,28 @@ func spell(value any) string {
 		return value
 	case payload:
 		return string(value)
-	case []byte, json.RawMessage:
-		return fmt.Sprintf("%s", value)
-	case symbol:
-		return value.name
+	case jsonString:
+		return string(value)
+	case json.Number:
+		return string(value)
+	case []byte:
+		return string(value)
+	case json.RawMessage:
+		return string(value)
+	case schema.Annotated:
+		return spell(value.Meaning)
 	case time.Time:
 		return value.UTC().Format(timestampLayout)
 	}
 	return fmt.Sprint(value)
+}
+
+func isString(value any) bool {
+	switch value.(type) {
+	case string, jsonString:
+		return true
+	}
+	return false
 }
 
 func isNot(value any, wanted string) error {
@@ -94,11 +87,21 @@ func toJSON(value any) (any, error) {
 
 func toBytes(value any) (any, error) {
 	switch value := value.(type) {
-	case payload, []byte, string:
+	case payload:
+		return toBytes([]byte(value))
+	case []byte:
+		if value == nil {
+			return []byte{}, nil // SQLite would store NULL.
+		}
+		return value, nil
+	case string, schema.Annotated:
 		return []byte(spell(value)), nil
 	case jsonString:
-		if data, err := base64.StdEncoding.DecodeString(string(value)); err == nil {
-			return data, nil
+		// The JSON of Protocol Buffers allows either alphabet, with or without padding.
+		for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawStdEncoding, base64.URLEncoding, base64.RawURLEncoding} {
+			if data, err := encoding.DecodeString(string(value)); err == nil {
+				return data, nil
+			}
 		}
 	}
 	return nil, isNot(value, "bytes in base64")
