@@ -40,12 +40,14 @@ func (a *API) unaryHandler(method grpc.MethodDesc) grpc.MethodHandler {
 			reservation = a.Broker.Payloads().Incoming(ctx, budget.Unknown)
 			defer reservation.Release()
 		}
+		var decoded any
 		reply, err := method.Handler(api, ctx, func(request any) error {
+			decoded = request
 			size, err := decodeRequest(read, request.(proto.Message))
 			reservation.Keep(int64(size))
 			return err
 		}, intercept)
-		return reply, fitTrailers(ctx, toStatus(err))
+		return reply, fitTrailers(ctx, toStatus(a.missingFirst(ctx, decoded, err)))
 	}
 }
 

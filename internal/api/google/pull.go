@@ -53,7 +53,8 @@ func showDeliveries(pulled flow.Pulled) []*pubsubpb.ReceivedMessage {
 		delivery := &pulled.Deliveries[i]
 		wire := &part.message
 		m := &delivery.Message
-		part.published.Seconds, part.published.Nanos = m.PublishTime.Unix(), int32(m.PublishTime.Nanosecond())
+		published := m.GooglePublishTime()
+		part.published.Seconds, part.published.Nanos = published.Unix(), int32(published.Nanosecond())
 		wire.MessageId = m.ID
 		wire.PublishTime = &part.published
 		wire.Data = m.Data

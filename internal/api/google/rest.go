@@ -114,12 +114,16 @@ func (a *API) serveCall(handler grpc.MethodHandler, body string) http.HandlerFun
 		if strings.HasPrefix(r.UserAgent(), wire.TerraformAgent) {
 			api.Broker = a.Broker.As(broker.Caller{Name: spec.CreatorGoogle, IsProvider: true})
 		}
-		reply, err := handler(&api, r.Context(), func(request any) error { return bindRequest(w, r, body, request.(proto.Message)) }, nil)
+		var decoded any
+		reply, err := handler(&api, r.Context(), func(request any) error {
+			decoded = request
+			return bindRequest(w, r, body, request.(proto.Message))
+		}, nil)
 		if err == nil {
 			err = writeReply(w, reply.(proto.Message))
 		}
 		if err != nil {
-			WriteError(w, toStatus(err))
+			WriteError(w, toStatus(a.missingFirst(r.Context(), decoded, err)))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package google
 
 import (
 	"context"
+	"time"
 
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -76,6 +77,17 @@ func (a *API) DeleteSnapshot(ctx context.Context, request *pubsubpb.DeleteSnapsh
 	return act(ctx, spec.KindSnapshot, request.GetSnapshot(), a.Broker.DeleteSnapshot)
 }
 
+// seekTime reads a time just after a whole millisecond as one past a publish_time, and so
+// skips every message that shows that time. Any other is kept exact: on loopback, a caller
+// can read its clock and publish within one millisecond.
+func seekTime(given time.Time) time.Time {
+	whole := given.Truncate(time.Millisecond)
+	if past := given.Sub(whole); past > 0 && past <= time.Microsecond {
+		return whole.Add(time.Millisecond)
+	}
+	return given
+}
+
 // Seek moves a subscription to a time or to a snapshot.
 func (a *API) Seek(ctx context.Context, request *pubsubpb.SeekRequest) (*pubsubpb.SeekResponse, error) {
 	name, err := parseSubscription(request.GetSubscription())
@@ -87,7 +99,7 @@ func (a *API) Seek(ctx context.Context, request *pubsubpb.SeekRequest) (*pubsubp
 		if !target.Time.IsValid() {
 			return nil, spec.Invalid("time", "is not a valid timestamp; it must lie between the years 1 and 9999")
 		}
-		_, err := a.Broker.Seek(ctx, name, broker.SeekTarget{Time: target.Time.AsTime()})
+		_, err := a.Broker.Seek(ctx, name, broker.SeekTarget{Time: seekTime(target.Time.AsTime())})
 		return &pubsubpb.SeekResponse{}, err
 	case *pubsubpb.SeekRequest_Snapshot:
 		snapshot, err := spec.ParsePath("snapshot", spec.KindSnapshot, target.Snapshot)

@@ -49,7 +49,7 @@ func (a *API) StreamingPull(call pubsubpb.Subscriber_StreamingPullServer) error 
 	}
 	s, err := a.openStream(call, first)
 	if err != nil {
-		return err
+		return a.missingFirst(call.Context(), first, err)
 	}
 	defer s.source.Close()
 	defer s.end(nil)
