@@ -107,6 +107,7 @@ func (a *API) Handler() http.Handler {
 		for _, prefix := range []string{uploadPrefix, gcloudUploadPrefix} {
 			router.Methods("POST", "PUT", "DELETE").Path(prefix + objectsPath).HandlerFunc(a.serveUpload)
 		}
+		router.Methods("POST").Path(batchPath).Handler(serveBatch(router))
 		under("", "/upload", "/resumable/upload", "/download", "/batch").refuse("/storage/v1", "storage")
 		a.routeBigQuery(under("/bigquery/v2", ""))
 		under("", "/upload", "/resumable/upload", "/batch").refuse("/bigquery/v2", "bigquery")

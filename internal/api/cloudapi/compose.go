@@ -2,6 +2,7 @@ package cloudapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"net/http"
 
@@ -27,9 +28,6 @@ func (a *API) compose(c call) (any, error) {
 	if err := json.Unmarshal(body, &given); err != nil {
 		return nil, spec.Errorf(spec.InvalidArgument, "the body must have a destination and a list of sourceObjects: %.300v", err)
 	}
-	if given.DeleteSourceObjects {
-		return nil, spec.Invalid("deleteSourceObjects", "is not served by the emulator; delete them afterwards")
-	}
 	var sources []cloud.ComposeSource
 	for _, source := range given.SourceObjects {
 		generation, generationErr := wholeNumber("generation", source.Generation.String())
@@ -46,6 +44,23 @@ func (a *API) compose(c call) (any, error) {
 	request.Name.Name = c.variable("object")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply, err := c.showFile(a.Cloud.Compose(r.Context(), request, sources))
+		if err == nil && given.DeleteSourceObjects {
+			err = a.deleteSources(r.Context(), request.Name, sources)
+		}
 		respond(w, r, reply, err)
 	}), err
+}
+
+// deleteSources spares the composed file, which may have been a source. A source may be named twice.
+func (a *API) deleteSources(ctx context.Context, composed cloud.FileName, sources []cloud.ComposeSource) error {
+	for _, source := range sources {
+		if source.Name == composed.Name {
+			continue
+		}
+		err := a.Cloud.DeleteFile(ctx, cloud.FileName{Bucket: composed.Bucket, Name: source.Name}, source.Conditions)
+		if err != nil && !spec.HasCode(err, spec.NotFound) {
+			return err
+		}
+	}
+	return nil
 }

@@ -12,18 +12,22 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
-// Files answers GET and HEAD of /BUCKET/FILE, by which Google's Go client reads. It passes
-// on any request that names no bucket.
+// Files answers GET and HEAD of /BUCKET/FILE, by which Google's Go client reads, and of /BUCKET,
+// which is a listing. It passes on any request that names no bucket.
 func (a *API) Files(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name, path, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
-		if !reads || path == "" {
+		if !reads || name == "" {
 			next.ServeHTTP(w, r)
 			return
 		}
 		if _, err := a.Cloud.Buckets.Stat(r.Context(), name); err != nil {
 			next.ServeHTTP(w, r)
+			return
+		}
+		if path == "" {
+			a.listInXML(w, r, name)
 			return
 		}
 		conditions, err := call{Request: r}.conditions()

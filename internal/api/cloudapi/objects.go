@@ -12,7 +12,7 @@ const objectsPath = "/b/{bucket}/o"
 
 func (a *API) routeObjects(r routes) {
 	const one = objectsPath + "/{object:.+}"
-	r.add("GET", objectsPath, a.listObjects)
+	r.add("GET", objectsPath+"{slash:/?}", a.listObjects)
 	r.add("GET HEAD", one, onFile(func(c call, name cloud.FileName, conditions cloud.Conditions) (any, error) {
 		if c.query("alt") == "media" {
 			return a.download(name, conditions), nil

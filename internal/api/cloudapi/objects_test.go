@@ -1,10 +1,12 @@
 package cloudapi_test
 
 import (
+	"encoding/xml"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -89,4 +91,64 @@ func TestSettingsGoWithABucketThatTheNativeAPIDeletes(t *testing.T) {
 	s.ok("DELETE"+native, "")
 	s.ok("PUT"+native, "")
 	s.ok("GET /storage/v1/b/archive/iam", "", `{"etag":"ACAB"}`)
+}
+
+func TestListingInXML(t *testing.T) {
+	s := start(t)
+	s.fill("archive", "a&b", "b/1", "b/2", "c")
+	s.ok("GET /storage/v1/b/archive/o/?prefix=c", "", `"name":"c"`)
+	s.ok("GET /archive/?prefix=a", "", "<Key>a&amp;b</Key>", "<Size>9</Size>", "<IsTruncated>false</IsTruncated>")
+	s.ok("GET /archive?encoding-type=url", "", "<Key>a%26b</Key>")
+	s.want(400, "GET /archive?acl", "", "does not serve ?acl")
+	for _, parameter := range []string{"marker=", "list-type=2&continuation-token="} {
+		var got []string
+		for next, more := "", true; more; {
+			var page struct {
+				Keys                              []string `xml:"Contents>Key"`
+				Prefixes                          []string `xml:"CommonPrefixes>Prefix"`
+				NextMarker, NextContinuationToken string
+				IsTruncated                       bool
+			}
+			s.must(xml.Unmarshal([]byte(s.ok("GET /archive?delimiter=/&max-keys=1&"+parameter+url.QueryEscape(next), "")), &page))
+			got = append(append(got, page.Keys...), page.Prefixes...)
+			next, more = page.NextMarker+page.NextContinuationToken, page.IsTruncated && len(got) < 9
+		}
+		if strings.Join(got, " ") != "a&b b/ c" {
+			t.Errorf("%s lists %q", parameter, got)
+		}
+	}
+}
+
+func TestABatchAnswersEachCallOrRunsNone(t *testing.T) {
+	s := start(t)
+	s.fill("archive", "a", "b")
+	const remove, end = "DELETE /storage/v1/b/archive/o/a HTTP/1.1", "--x--\r\n"
+	part := func(call string) string { return "--x\r\nContent-ID: <one>\r\n\r\n" + call + "\r\n" }
+	batch := func(body string) (int, string) {
+		return s.send("POST", "/batch/storage/v1", body, http.Header{"Content-Type": {"multipart/mixed; boundary=x"}})
+	}
+	for reason, body := range map[string]string{
+		"more than 100 calls":   strings.Repeat(part(remove), 101) + end,
+		"call 2: malformed":     part(remove) + part("nonsense") + end,
+		"no upload or download": part(remove) + part("GET /storage/v1/b/archive/o/b?alt=media HTTP/1.1") + end,
+		"is not a call on":      part(remove) + part("POST /batch/storage/v1 HTTP/1.1") + end,
+		"EOF":                   part(remove),
+	} {
+		if status, reply := batch(body); status != 400 || !strings.Contains(reply, reason) {
+			t.Errorf("status %d and %s, want %q", status, reply, reason)
+		}
+	}
+	_, reply := batch(part(remove) + part(remove) + part("PATCH /storage/v1/b/archive/o/b HTTP/1.1\r\n\r\n"+`{"contentType":"text/csv"}`) + end)
+	if !regexp.MustCompile(`(?s)<response-one>.*HTTP/1.1 204 .*HTTP/1.1 404 .*HTTP/1.1 200 .*text/csv`).MatchString(reply) {
+		t.Errorf("the reply is %s", reply)
+	}
+}
+
+func TestAComposeCanDeleteItsSources(t *testing.T) {
+	s := start(t)
+	s.fill("archive", "part", "whole")
+	s.ok("POST /storage/v1/b/archive/o/whole/compose",
+		`{"deleteSourceObjects":true,"sourceObjects":[{"name":"whole"},{"name":"part"},{"name":"part"}]}`)
+	s.ok("GET /storage/v1/b/archive/o/whole", "", `"size":"27"`)
+	s.want(404, "GET /storage/v1/b/archive/o/part", "")
 }
