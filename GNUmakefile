@@ -32,7 +32,7 @@ WITH := internal/dev/scripts/with-tools
 CLI := any-terraform
 PACKAGES := ./...
 CLIENT_PACKAGES := ./internal/dev/clienttest/...
-CLIENT_TOOLS := tofu terraform google-provider gcloud minio node chromium openssl
+CLIENT_TOOLS := tofu terraform google-provider gcloud python-clients minio node chromium openssl
 
 # The race detector needs cgo; the binaries that tests build do not.
 GO_TEST := go test -count=1 -vet=off -timeout 20m

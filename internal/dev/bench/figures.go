@@ -53,6 +53,7 @@ func figures() []figure {
 		{"interfaces", "tables", 1, (*session).tableDelivery},
 		{"interfaces", "jobs", 1, (*session).jobTimes},
 		{"interfaces", "uploads", 1, (*session).uploadTimes},
+		{"interfaces", "large-rows", fewPairs, (*session).largeRows},
 		{"interfaces", "cli", 1, (*session).commandTimes},
 		{"interfaces", "console", 1, (*session).pageTimes},
 		{"interfaces", "terraform", 1, (*session).applyTimes},

@@ -64,6 +64,7 @@ func TestGcloudUploads(t *testing.T) {
 	gcloud("buckets create gs://files")
 	gcloud("cp small large gs://files/in/")
 	same(t, gcloud("cat gs://files/in/small"), "hello\r\n")
+	same(t, gcloud("ls gs://files/in/"), "gs://files/in/large\ngs://files/in/small\n")
 	gcloud("cp gs://files/in/large copy")
 	copied, err := os.ReadFile(filepath.Join(sh.dir, "copy"))
 	check(t, err)
