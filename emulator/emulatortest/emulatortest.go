@@ -9,11 +9,19 @@
 //	project := emulatortest.NewProject(t)
 //	project.Fault(emulatortest.Fault{Effect: "duplicate", Subscription: "worker"})
 //	project.Wait(emulatortest.Drained)
+//
+// After [Main] has applied your Terraform, each can take a copy of the project that it declares.
+//
+//	project := emulatortest.NewProject(t, emulatortest.From("shop"))
 package emulatortest
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"os"
+	"os/exec"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -38,17 +46,17 @@ func Start(t testing.TB, configure ...func(*emulator.Options)) *Server {
 	options.HostPort = "127.0.0.1:0"
 	options.DataDir = t.TempDir()
 	options.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
-	for _, change := range configure {
-		change(&options)
-	}
-	s := newServer(options)
+	s := newServer(options, configure)
 	s.t = t
 	s.start()
 	t.Cleanup(s.stop)
 	return s
 }
 
-func newServer(options emulator.Options) *Server {
+func newServer(options emulator.Options, configure []func(*emulator.Options)) *Server {
+	for _, change := range configure {
+		change(&options)
+	}
 	s := &Server{options: options}
 	s.options.OnPublish = func(message emulator.Message) {
 		if project, found := s.projects.Load(message.Project); found {
@@ -85,6 +93,24 @@ func (s *Server) Restart() {
 	s.t.Helper()
 	s.stop()
 	s.start()
+}
+
+// Apply applies a Terraform folder to the emulator, as "pubsub-emulator apply" does, with
+// more arguments for Terraform. It needs that program on PATH, with Terraform or OpenTofu.
+func (s *Server) Apply(folder string, args ...string) {
+	s.t.Helper()
+	if err := s.apply(folder, args); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *Server) apply(folder string, args []string) error {
+	command := exec.Command("pubsub-emulator", slices.Concat([]string{"apply", "--endpoint=" + s.URL(), "--", folder}, args)...)
+	command.Env = append(os.Environ(), "PUBSUB_EMULATOR_CREDENTIAL="+s.options.Credential)
+	if said, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("the Terraform folder was not applied: %w\n%s", err, said)
+	}
+	return nil
 }
 
 // EndLeases makes an advance end the leases that open streams hold, as if their handlers had hung.

@@ -23,6 +23,8 @@ import (
 type Project struct {
 	// ID is the project's id, for a client, and HostPort the emulator's address.
 	ID, HostPort string
+	// Buckets has, for a copy, the name of each bucket's own copy. Buckets' names are global.
+	Buckets map[string]string
 
 	t      testing.TB
 	api    *client.Client
@@ -32,60 +34,24 @@ type Project struct {
 	published []emulator.Message
 }
 
-// shared is the emulator of the projects that NewProject makes. It runs while there are any.
-var shared struct { //nolint:gochecknoglobals // Tests have nothing else in common.
-	sync.Mutex
-	server *Server
-	users  int
-}
-
 var lastProject atomic.Int64 //nolint:gochecknoglobals // It numbers the projects of all tests.
 
-// NewProject returns a new project on an emulator that all the tests of the process share.
-// The project is reset when the test ends.
-func NewProject(t testing.TB) *Project {
-	t.Helper()
-	server, err := useShared()
-	if err != nil {
-		t.Fatalf("the emulator did not start: %v", err)
+// ProjectOption prepares a new project.
+type ProjectOption func(*Project)
+
+// From makes the new project a copy of another, with its resources and none of its messages.
+func From(project string) ProjectOption {
+	return func(p *Project) {
+		p.t.Helper()
+		copied, err := p.api.CopyProject(context.Background(), project, p.ID)
+		p.check("the project was not copied", err)
+		p.Buckets = copied.Buckets
 	}
-	t.Cleanup(func() {
-		if err := leaveShared(); err != nil {
-			t.Errorf("the emulator did not stop cleanly: %v", err)
-		}
-	})
-	return server.NewProject(t)
 }
 
-func useShared() (_ *Server, err error) {
-	shared.Lock()
-	defer shared.Unlock()
-	if shared.users == 0 {
-		options := emulator.DefaultOptions()
-		options.HostPort = "127.0.0.1:0"
-		options.Ephemeral = true
-		shared.server = newServer(options)
-		if shared.server.Server, err = emulator.Start(context.Background(), shared.server.options); err != nil {
-			return nil, err
-		}
-	}
-	shared.users++
-	return shared.server, nil
-}
-
-func leaveShared() error {
-	shared.Lock()
-	defer shared.Unlock()
-	shared.users--
-	if shared.users > 0 {
-		return nil
-	}
-	return shared.server.Close()
-}
-
-// NewProject returns a new project on this emulator, for its test or a subtest. The
-// project is reset when that test ends.
-func (s *Server) NewProject(t testing.TB) *Project {
+// NewProject returns a new project on this emulator, for its test or a subtest. The project
+// is reset when that test ends. If the test has failed, what is left in it is logged first.
+func (s *Server) NewProject(t testing.TB, options ...ProjectOption) *Project {
 	t.Helper()
 	p := &Project{ID: "test-" + strconv.FormatInt(lastProject.Add(1), 10), HostPort: s.HostPort(), t: t}
 	given, err := credential.Parse(s.options.Credential)
@@ -97,9 +63,30 @@ func (s *Server) NewProject(t testing.TB) *Project {
 	t.Cleanup(func() {
 		defer p.api.Close()
 		s.projects.Delete(p.ID)
+		if t.Failed() {
+			p.logReport()
+		}
 		p.check("the project was not reset", p.api.Reset(context.Background(), p.ID))
 	})
+	for _, prepare := range options {
+		prepare(p)
+	}
 	return p
+}
+
+func (p *Project) logReport() {
+	report, err := p.api.Report(context.Background(), p.ID)
+	if err != nil {
+		report.Text = "what is left in the project cannot be read: " + err.Error()
+	}
+	p.t.Log(report.Text)
+}
+
+// Map sends to a URL what is bound for a service, a function or a URL prefix.
+func (p *Project) Map(from, url string) {
+	p.t.Helper()
+	_, err := p.api.Map(context.Background(), p.ID, wire.Mapping{From: from, To: url})
+	p.check("the mapping was refused", err)
 }
 
 func (p *Project) check(what string, err error) {

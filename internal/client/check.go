@@ -10,3 +10,8 @@ import (
 func (c *Client) Check(ctx context.Context, project string) (wire.Findings, error) {
 	return get[wire.Findings](ctx, c, projectPath(project)+"/check", nil)
 }
+
+// Report returns, as text for a person, what is left in a project.
+func (c *Client) Report(ctx context.Context, project string) (wire.Report, error) {
+	return get[wire.Report](ctx, c, projectPath(project)+"/report", nil)
+}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 )
 
 type checkCommand struct {
@@ -33,13 +35,13 @@ func (c *checkCommand) Run(ctx context.Context, streams stdio) error {
 		return err
 	}
 	if len(result.Findings) == 0 {
-		if err := c.print(streams, result, line("No problems found in project "+project+".")); err != nil {
+		if err := c.print(streams, result, plain.Line("No problems found in project "+project+".")); err != nil {
 			return err
 		}
 		return c.remarkOnStandIns(ctx, streams, project)
 	}
 	// The problems are comments, so the output is a file of HCL.
-	var text table
+	var text plain.Table
 	for _, finding := range result.Findings {
 		for each := range strings.SplitSeq("# "+finding.Resource+"\n# "+finding.Problem+"\n"+finding.Remedy, "\n") {
 			text = append(text, []string{each})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 )
 
@@ -32,7 +33,7 @@ func (c *advanceCommand) Run(ctx context.Context, streams stdio) (err error) {
 	if err != nil {
 		return err
 	}
-	err = c.print(streams, advanced, line(showTime(advanced.Now)))
+	err = c.print(streams, advanced, plain.Line(plain.Time(advanced.Now)))
 	if err != nil || c.JSON {
 		return err
 	}
@@ -64,7 +65,7 @@ func (c *resetCommand) Run(ctx context.Context, streams stdio) error {
 		if err := c.api.ResetAll(ctx); err != nil {
 			return err
 		}
-		return c.print(streams, wire.Reset{All: true}, line("The emulator is empty, and its clock shows real time."))
+		return c.print(streams, wire.Reset{All: true}, plain.Line("The emulator is empty, and its clock shows real time."))
 	}
 	project, err := c.project()
 	if err != nil {
@@ -73,7 +74,7 @@ func (c *resetCommand) Run(ctx context.Context, streams stdio) error {
 	if err := c.api.Reset(ctx, project); err != nil {
 		return err
 	}
-	return c.print(streams, wire.Reset{Project: project}, line(fmt.Sprintf("Project %s is empty. Buckets and tables were kept, unless a copy made them.", project)))
+	return c.print(streams, wire.Reset{Project: project}, plain.Line(fmt.Sprintf("Project %s is empty. Buckets and tables were kept, unless a copy made them.", project)))
 }
 
 type waitCommand struct {
@@ -114,7 +115,7 @@ func (c *healthCommand) Run(ctx context.Context, streams stdio) error {
 		version, err := c.api.Health(try)
 		cancel()
 		if err == nil {
-			return c.print(streams, map[string]string{"endpoint": c.api.Endpoint(), "version": version}, line(readyLine(version, c.api.Endpoint())))
+			return c.print(streams, map[string]string{"endpoint": c.api.Endpoint(), "version": version}, plain.Line(readyLine(version, c.api.Endpoint())))
 		}
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return err

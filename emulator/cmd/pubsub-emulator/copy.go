@@ -4,6 +4,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 )
 
 type copyCommand struct {
@@ -17,8 +19,8 @@ func (c *copyCommand) Run(ctx context.Context, streams stdio) error {
 	if err != nil {
 		return err
 	}
-	buckets := tabulate(slices.Sorted(maps.Keys(copied.Buckets)), []string{"BUCKET", "ITS COPY"}, func(name string) []string {
+	buckets := plain.Tabulate(slices.Sorted(maps.Keys(copied.Buckets)), []string{"BUCKET", "ITS COPY"}, func(name string) []string {
 		return []string{name, copied.Buckets[name]}
 	})
-	return c.print(streams, copied, append(line("Copied project "+c.From+" to "+c.To+"."), buckets...))
+	return c.print(streams, copied, append(plain.Line("Copied project "+c.From+" to "+c.To+"."), buckets...))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/client"
 )
 
@@ -27,6 +28,8 @@ func (c *envCommand) Run(streams stdio) error {
 	}
 	variables := map[string]string{
 		client.EndpointVariable: endpoint, client.HostVariable: parsed.Host, client.ProjectVariable: project,
+		// Google's libraries take their project from this one.
+		"GOOGLE_CLOUD_PROJECT":  project,
 		"STORAGE_EMULATOR_HOST": endpoint, "BIGQUERY_EMULATOR_HOST": endpoint,
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_STORAGE": parsed.String() + "/storage/v1/",
 		// gcloud reads none of the others.
@@ -34,7 +37,7 @@ func (c *envCommand) Run(streams stdio) error {
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDSCHEDULER": parsed.String() + "/",
 		"CLOUDSDK_AUTH_DISABLE_CREDENTIALS":              "true", "CLOUDSDK_CORE_PROJECT": project,
 	}
-	var text table
+	var text plain.Table
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		text = append(text, []string{assignment(c.Shell, name, variables[name])})
 	}

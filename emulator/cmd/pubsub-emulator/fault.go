@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -53,7 +54,7 @@ func (c *faultAddCommand) Run(ctx context.Context, streams stdio) error {
 		return err
 	}
 	summary := fmt.Sprintf("Added fault %s: %s on %s, %s.", name.ID, fault.Action(), fault.Scope(), fault.Frequency())
-	return c.print(streams, fault, line(summary))
+	return c.print(streams, fault, plain.Line(summary))
 }
 
 type faultListCommand struct {
@@ -73,7 +74,7 @@ func (c *faultListCommand) Run(ctx context.Context, streams stdio) error {
 	if len(faults) == 0 && !c.JSON {
 		streams.remark("Project %s has no faults.", project)
 	}
-	rows := tabulate(faults, []string{"NAME", "EFFECT", "ON", "FIRES", "HITS"}, func(f wire.Fault) []string {
+	rows := plain.Tabulate(faults, []string{"NAME", "EFFECT", "ON", "FIRES", "HITS"}, func(f wire.Fault) []string {
 		return []string{f.Name, f.Action(), f.Scope(), f.Frequency(), strconv.FormatInt(f.HitCount, 10)}
 	})
 	return c.print(streams, wire.Faults{Faults: faults}, rows)
@@ -93,5 +94,5 @@ func (c *faultRemoveCommand) Run(ctx context.Context, streams stdio) error {
 	if err := c.api.DeleteFault(ctx, name); err != nil {
 		return err
 	}
-	return c.print(streams, wire.Empty{}, line("Removed fault "+name.ID+"."))
+	return c.print(streams, wire.Empty{}, plain.Line("Removed fault "+name.ID+"."))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/client"
 )
 
@@ -92,5 +93,5 @@ func (c *envInitCommand) Run(streams stdio) error {
 	if _, err := netip.ParseAddrPort(address); err != nil {
 		return fmt.Errorf("%s does not hold the emulator's address; start the emulator again", file)
 	}
-	return line("export " + client.HostVariable + "=" + address).write(streams.out)
+	return plain.Line("export " + client.HostVariable + "=" + address).Write(streams.out)
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -39,13 +40,13 @@ func (c *jobRunCommand) Run(ctx context.Context, streams stdio) error {
 	if job.Status == wire.JobFailing {
 		return fmt.Errorf("job %s ran and failed: %s", job.Name, job.StatusMessage)
 	}
-	return c.print(streams, job, line("Ran job "+job.Name+"."))
+	return c.print(streams, job, plain.Line("Ran job "+job.Name+"."))
 }
 
 func jobRow(j wire.Job) []string {
 	schedule := j.Schedule + " (" + j.TimeZone + ")"
 	status := showStatus(j.Status, j.StatusMessage)
-	return []string{j.Name, j.Location, schedule, cmp.Or(j.Topic, j.URL), showTime(j.NextRunAt), showTime(j.LastRunAt), status}
+	return []string{j.Name, j.Location, schedule, cmp.Or(j.Topic, j.URL), plain.Time(j.NextRunAt), plain.Time(j.LastRunAt), status}
 }
 
 func showStatus(status, message string) string {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -26,7 +27,7 @@ func (c *listCommand) Run(ctx context.Context, streams stdio) error {
 		c.Kinds = []string{"topics", "subscriptions"}
 	}
 	result := map[string]any{}
-	var text table
+	var text plain.Table
 	for _, kind := range c.Kinds {
 		items, rows, err := c.fetch(ctx, kind, project)
 		if err != nil {
@@ -61,55 +62,55 @@ func (c *listCommand) explainEmptyList(ctx context.Context, project string) stri
 	return nothing
 }
 
-func (c *listCommand) fetch(ctx context.Context, kind, project string) (any, table, error) {
+func (c *listCommand) fetch(ctx context.Context, kind, project string) (any, plain.Table, error) {
 	switch kind {
 	case "topics":
 		topics, err := c.api.Topics(ctx, project)
-		return topics, tabulate(topics, []string{"TOPIC", "RETENTION", "RETAINED", "SUBSCRIPTIONS", "CREATOR"}, topicRow), err
+		return topics, plain.Tabulate(topics, []string{"TOPIC", "RETENTION", "RETAINED", "SUBSCRIPTIONS", "CREATOR"}, topicRow), err
 	case "subscriptions":
 		subscriptions, err := c.api.Subscriptions(ctx, project)
 		for _, s := range subscriptions {
 			maskSecrets(s.PushConfig)
 		}
 		header := []string{"SUBSCRIPTION", "TOPIC", "TYPE", "UNPROCESSED", "EXHAUSTED", "STATUS"}
-		return subscriptions, tabulate(subscriptions, header, subscriptionRow), err
+		return subscriptions, plain.Tabulate(subscriptions, header, subscriptionRow), err
 	case "schemas":
 		schemas, err := c.api.Schemas(ctx, project)
-		return schemas, tabulate(schemas, []string{"SCHEMA", "TYPE", "REVISIONS", "NEWEST"}, func(s wire.Schema) []string {
+		return schemas, plain.Tabulate(schemas, []string{"SCHEMA", "TYPE", "REVISIONS", "NEWEST"}, func(s wire.Schema) []string {
 			return []string{s.Name, s.Type, strconv.Itoa(len(s.Revisions)), s.RevisionID}
 		}), err
 	case "snapshots":
 		snapshots, err := c.api.Snapshots(ctx, project)
-		return snapshots, tabulate(snapshots, []string{"SNAPSHOT", "TOPIC", "EXPIRES"}, func(s wire.Snapshot) []string {
-			return []string{s.Name, s.Topic, showTime(s.ExpiresAt)}
+		return snapshots, plain.Tabulate(snapshots, []string{"SNAPSHOT", "TOPIC", "EXPIRES"}, func(s wire.Snapshot) []string {
+			return []string{s.Name, s.Topic, plain.Time(s.ExpiresAt)}
 		}), err
 	case "buckets":
 		buckets, err := c.api.Buckets(ctx)
-		return buckets, tabulate(buckets, []string{"BUCKET", "LOCATION"}, func(b wire.Bucket) []string {
+		return buckets, plain.Tabulate(buckets, []string{"BUCKET", "LOCATION"}, func(b wire.Bucket) []string {
 			return []string{b.Name, b.Location}
 		}), err
 	case "keys":
 		keys, err := c.api.Keys(ctx)
-		return keys, tabulate(keys, []string{"KEY", "ENABLED"}, func(k wire.Key) []string {
+		return keys, plain.Tabulate(keys, []string{"KEY", "ENABLED"}, func(k wire.Key) []string {
 			return []string{k.Name, strconv.FormatBool(k.Enabled)}
 		}), err
 	case "tables":
 		tables, err := c.api.Tables(ctx, project)
-		return tables, tabulate(tables, []string{"TABLE"}, func(t wire.Table) []string { return []string{t.Name} }), err
+		return tables, plain.Tabulate(tables, []string{"TABLE"}, func(t wire.Table) []string { return []string{t.Name} }), err
 	case "jobs":
 		jobs, err := c.api.Jobs(ctx, project)
-		return jobs, tabulate(jobs, []string{"JOB", "LOCATION", "SCHEDULE", "TARGET", "NEXT RUN", "LAST RUN", "STATUS"}, jobRow), err
+		return jobs, plain.Tabulate(jobs, []string{"JOB", "LOCATION", "SCHEDULE", "TARGET", "NEXT RUN", "LAST RUN", "STATUS"}, jobRow), err
 	case "mappings":
 		mappings, err := c.api.Mappings(ctx, project)
-		return mappings, tabulate(mappings, []string{"FROM", "TO", "IN"}, mappingRow), err
+		return mappings, plain.Tabulate(mappings, []string{"FROM", "TO", "IN"}, mappingRow), err
 	case "stand-ins":
 		standIns, err := c.api.StandIns(ctx, project)
-		return standIns, tabulate(standIns, []string{"STAND-IN", "TYPE", "ADDRESS"}, func(s wire.StandIn) []string {
+		return standIns, plain.Tabulate(standIns, []string{"STAND-IN", "TYPE", "ADDRESS"}, func(s wire.StandIn) []string {
 			return []string{s.Name, s.Type, s.Address}
 		}), err
 	default:
 		projects, err := c.api.Projects(ctx)
-		return projects, tabulate(projects, []string{"PROJECT"}, func(name string) []string { return []string{name} }), err
+		return projects, plain.Tabulate(projects, []string{"PROJECT"}, func(name string) []string { return []string{name} }), err
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/version"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -35,30 +36,33 @@ func (code exitedWith) Error() string { return fmt.Sprintf("exit status %d", int
 type commands struct {
 	ShowVersion kong.VersionFlag `name:"version" help:"Print the version."`
 
-	Serve     serveCommand     `cmd:"" help:"Run the emulator. This is the default command."`
-	Publish   publishCommand   `cmd:"" help:"Publish to a topic."`
-	Pull      pullCommand      `cmd:"" help:"Receive messages from a subscription."`
-	Tail      tailCommand      `cmd:"" help:"Watch a topic without consuming anything."`
-	List      listCommand      `cmd:"" help:"List topics, subscriptions and other resources."`
-	Search    searchCommand    `cmd:"" help:"Find messages by any text in them."`
-	Trace     traceCommand     `cmd:"" help:"Show what became of a message."`
-	Rewind    rewindCommand    `cmd:"" help:"Deliver a subscription's messages again."`
-	Redrive   redriveCommand   `cmd:"" help:"Return dead letters to their subscription, or revive exhausted messages."`
-	Purge     purgeCommand     `cmd:"" help:"Drop a subscription's whole backlog."`
-	Advance   advanceCommand   `cmd:"" help:"Move every clock forward, or one project's."`
-	Wait      waitCommand      `cmd:"" help:"Wait until subscriptions are drained or idle."`
-	Fault     faultCommand     `cmd:"" help:"Make the emulator misbehave on purpose."`
-	Map       mapCommand       `cmd:"" help:"Send what is bound for a service, a function or a URL to a local handler."`
-	Job       jobCommand       `cmd:"" help:"Run one of Cloud Scheduler's jobs."`
-	Reset     resetCommand     `cmd:"" help:"Delete a project's resources and messages, or everything."`
-	Copy      copyCommand      `cmd:"" help:"Give an empty project the resources of another, with no messages."`
-	Save      saveCommand      `cmd:"" help:"Write the emulator's whole state to an archive, for serve --restore."`
-	Check     checkCommand     `cmd:"" help:"List what production would accept and then fail on."`
-	Terraform terraformCommand `cmd:"" help:"Run terraform or tofu on this folder against the emulator, leaving its real state alone."`
-	Beta      betaCommand      `cmd:"" help:"Take the command lines of Google's emulator."`
-	Env       envCommand       `cmd:"" help:"Print the variables that clients need."`
-	Health    healthCommand    `cmd:"" help:"Check that an emulator is ready."`
-	Version   versionCommand   `cmd:"" help:"Print the version."`
+	Serve           serveCommand           `cmd:"" help:"Run the emulator. This is the default command."`
+	Publish         publishCommand         `cmd:"" help:"Publish to a topic."`
+	Pull            pullCommand            `cmd:"" help:"Receive messages from a subscription."`
+	Tail            tailCommand            `cmd:"" help:"Watch a topic without consuming anything."`
+	List            listCommand            `cmd:"" help:"List topics, subscriptions and other resources."`
+	Search          searchCommand          `cmd:"" help:"Find messages by any text in them."`
+	Trace           traceCommand           `cmd:"" help:"Show what became of a message."`
+	Report          reportCommand          `cmd:"" help:"Show what is left in a project's subscriptions, with traces."`
+	Rewind          rewindCommand          `cmd:"" help:"Deliver a subscription's messages again."`
+	Redrive         redriveCommand         `cmd:"" help:"Return dead letters to their subscription, or revive exhausted messages."`
+	Purge           purgeCommand           `cmd:"" help:"Drop a subscription's whole backlog."`
+	Advance         advanceCommand         `cmd:"" help:"Move every clock forward, or one project's."`
+	Wait            waitCommand            `cmd:"" help:"Wait until subscriptions are drained or idle."`
+	Fault           faultCommand           `cmd:"" help:"Make the emulator misbehave on purpose."`
+	Map             mapCommand             `cmd:"" help:"Send what is bound for a service, a function or a URL to a local handler."`
+	Job             jobCommand             `cmd:"" help:"Run one of Cloud Scheduler's jobs."`
+	Reset           resetCommand           `cmd:"" help:"Delete a project's resources and messages, or everything."`
+	Copy            copyCommand            `cmd:"" help:"Give an empty project the resources of another, with no messages."`
+	Save            saveCommand            `cmd:"" help:"Write the emulator's whole state to an archive, for serve --restore."`
+	Check           checkCommand           `cmd:"" help:"List what production would accept and then fail on."`
+	Terraform       terraformCommand       `cmd:"" help:"Run terraform or tofu on this folder against the emulator, leaving its real state alone."`
+	Apply           applyCommand           `cmd:"" help:"Apply a Terraform folder to the emulator with no questions, after an init if it needs one."`
+	InstallProvider installProviderCommand `cmd:"" help:"Put the provider that came with this program where Terraform and OpenTofu find it."`
+	Beta            betaCommand            `cmd:"" help:"Take the command lines of Google's emulator."`
+	Env             envCommand             `cmd:"" help:"Print the variables that clients need."`
+	Health          healthCommand          `cmd:"" help:"Check that an emulator is ready."`
+	Version         versionCommand         `cmd:"" help:"Print the version."`
 }
 
 // stdio is a command's streams. Results go to out and remarks to err, so that a
@@ -171,7 +175,7 @@ type versionCommand struct {
 }
 
 func (c *versionCommand) Run(streams stdio) error {
-	return c.print(streams, map[string]string{"version": version.String()}, line(versionLine()))
+	return c.print(streams, map[string]string{"version": version.String()}, plain.Line(versionLine()))
 }
 
 func versionLine() string { return program + " " + version.String() }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 )
 
@@ -32,13 +33,13 @@ func (c *mapCommand) Run(ctx context.Context, streams stdio) error {
 		if err := c.api.Unmap(ctx, project, c.From); err != nil {
 			return err
 		}
-		return c.print(streams, wire.Empty{}, line("Removed the mapping of "+c.From+" from project "+project+"."))
+		return c.print(streams, wire.Empty{}, plain.Line("Removed the mapping of "+c.From+" from project "+project+"."))
 	}
 	mapping, err := c.api.Map(ctx, project, wire.Mapping{From: c.From, To: c.To})
 	if err != nil {
 		return err
 	}
-	return c.print(streams, mapping, line("In project "+project+", what is bound for "+c.From+" now goes to "+c.To+"."))
+	return c.print(streams, mapping, plain.Line("In project "+project+", what is bound for "+c.From+" now goes to "+c.To+"."))
 }
 
 func mappingRow(m wire.Mapping) []string {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/bom"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -70,7 +71,7 @@ func (c *publishCommand) Run(ctx context.Context, streams stdio) error {
 	if err != nil {
 		err = fmt.Errorf("after %s, whose ids are printed: %w", english.Plural(len(ids), "message", ""), err)
 	}
-	var text table
+	var text plain.Table
 	for _, id := range ids {
 		text = append(text, []string{id})
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -46,8 +47,8 @@ func (c *pullCommand) Run(ctx context.Context, streams stdio) error {
 		return err
 	}
 	var ackIDs []string
-	text := tabulate(received, []string{"ID", "ATTEMPT", "PROPERTIES", "DATA"}, func(r wire.ReceivedMessage) []string {
-		return []string{r.Message.MessageID, strconv.Itoa(r.DeliveryAttempt), showProperties(r.Message), showPayload(r.Message)}
+	text := plain.Tabulate(received, []string{"ID", "ATTEMPT", "PROPERTIES", "DATA"}, func(r wire.ReceivedMessage) []string {
+		return []string{r.Message.MessageID, strconv.Itoa(r.DeliveryAttempt), plain.Properties(r.Message), plain.Payload(r.Message)}
 	})
 	for _, r := range received {
 		ackIDs = append(ackIDs, r.AckID)
@@ -88,8 +89,8 @@ func (c *pullCommand) peek(ctx context.Context, streams stdio, subscription spec
 		backlog.NextPageToken = page.NextPageToken
 	}
 	header := []string{"ID", "STATE", "ATTEMPTS", "PROPERTIES", "DATA"}
-	rows := tabulate(backlog.Messages, header, func(m wire.BacklogMessage) []string {
-		return []string{m.Message.MessageID, m.State, strconv.Itoa(m.DeliveryAttempt), showProperties(m.Message), showPayload(m.Message)}
+	rows := plain.Tabulate(backlog.Messages, header, func(m wire.BacklogMessage) []string {
+		return []string{m.Message.MessageID, m.State, strconv.Itoa(m.DeliveryAttempt), plain.Properties(m.Message), plain.Payload(m.Message)}
 	})
 	err := c.print(streams, backlog, rows)
 	if backlog.NextPageToken != "" {

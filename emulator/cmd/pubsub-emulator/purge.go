@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -26,5 +27,5 @@ func (c *purgeCommand) Run(ctx context.Context, streams stdio) error {
 		return err
 	}
 	summary := fmt.Sprintf("Purged %s from %s.", english.Plural(int(purged), "message", ""), name.ID)
-	return c.print(streams, wire.Purged{PurgedCount: purged}, line(summary))
+	return c.print(streams, wire.Purged{PurgedCount: purged}, plain.Line(summary))
 }

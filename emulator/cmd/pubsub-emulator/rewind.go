@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/client"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -48,8 +49,8 @@ func (c *rewindCommand) Run(ctx context.Context, streams stdio) error {
 	}
 	backlog := english.Plural(int(subscription.UnprocessedMessageCount), "unprocessed message", "")
 	summary := fmt.Sprintf("Rewound %s to %s; it has %s. The rewind %s.",
-		name.ID, showTime(to.Time)+to.Snapshot, backlog, result.Summary())
-	return c.print(streams, rewound{subscription, result}, line(summary))
+		name.ID, plain.Time(to.Time)+to.Snapshot, backlog, result.Summary())
+	return c.print(streams, rewound{subscription, result}, plain.Line(summary))
 }
 
 // rewound is a subscription with the counts of its rewind.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/archive"
 )
 
@@ -56,7 +57,7 @@ func (c *saveCommand) Run(ctx context.Context, streams stdio) error {
 	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", c.File, err)
 	}
-	text := table{
+	text := plain.Table{
 		{fmt.Sprintf("Saved %s (%s): resources, messages, trace, clocks, buckets, tables and keys.", c.File, humanize.Bytes(uint64(size)))},
 		{"It holds the encryption and signing keys, so whoever has it can read every message."},
 	}

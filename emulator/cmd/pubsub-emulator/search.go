@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -43,9 +44,9 @@ func (c *searchCommand) Run(ctx context.Context, streams stdio) error {
 		}
 	}
 	header := []string{"PUBLISHED", "ID", "TOPIC", "PROPERTIES", "DATA"}
-	rows := tabulate(found.Messages, header, func(f wire.FoundMessage) []string {
+	rows := plain.Tabulate(found.Messages, header, func(f wire.FoundMessage) []string {
 		m := f.Message
-		return []string{showTime(m.PublishTime), m.MessageID, path.Base(f.Topic), showProperties(m), showPayload(m)}
+		return []string{plain.Time(m.PublishTime), m.MessageID, path.Base(f.Topic), plain.Properties(m), plain.Payload(m)}
 	})
 	err = c.print(streams, found, rows)
 	for _, gap := range found.Unsearched {
@@ -78,5 +79,5 @@ func (c *redriveCommand) Run(ctx context.Context, streams stdio) error {
 	if err != nil {
 		return err
 	}
-	return c.print(streams, result, line(result.Summary()))
+	return c.print(streams, result, plain.Line(result.Summary()))
 }

@@ -24,6 +24,7 @@ type serveCommand struct {
 	HostPort            string            `env:"PUBSUB_EMULATOR_HOST_PORT" default:"${hostPort}" help:"The one address for every protocol and the console. Port 0 picks a free one."`
 	DataDir             string            `env:"PUBSUB_EMULATOR_DATA_DIR" default:"${dataDir}" help:"The folder for messages, keys, buckets and tables."`
 	Ephemeral           bool              `env:"PUBSUB_EMULATOR_EPHEMERAL" help:"Use a temporary folder instead, without fsync, and remove it at exit."`
+	Attached            bool              `help:"Stop when standard input closes, as it does when the program that started the emulator ends."`
 	Restore             string            `env:"PUBSUB_EMULATOR_RESTORE" placeholder:"FILE" help:"Start from an archive that save wrote. The data folder must be new or empty."`
 	Project             string            `env:"PUBSUB_EMULATOR_PROJECT" default:"${project}" help:"The project of the protocols that have none (SMQ, RocketMQ)."`
 	SubscriptionQuota   int               `env:"PUBSUB_EMULATOR_SUBSCRIPTION_QUOTA" default:"${quota}" help:"Refuse native creates once a project has this many subscriptions. 0 lifts it."`
@@ -82,6 +83,12 @@ func (c *serveCommand) Run(ctx context.Context, streams stdio) error {
 func (c *serveCommand) serve(ctx context.Context, streams stdio, ready func(*emulator.Server)) error {
 	ctx, stop := untilSignal(ctx)
 	defer stop()
+	if c.Attached {
+		go func() {
+			_, _ = io.Copy(io.Discard, streams.in) // An error ends the input too.
+			stop()
+		}()
+	}
 	defer tuneRuntime()()
 	server, err := emulator.Start(ctx, c.options(streams))
 	if err != nil {

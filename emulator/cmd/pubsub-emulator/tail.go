@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -55,8 +56,8 @@ func (c *tailCommand) follow(ctx context.Context, streams stdio, topic spec.Name
 			return seen, err
 		}
 		for _, m := range tailed.Messages {
-			row := []string{showTime(m.PublishTime), m.MessageID, cmp.Or(showProperties(m), "-"), showPayload(m)}
-			if err := c.print(streams, m, table{row}); err != nil {
+			row := []string{plain.Time(m.PublishTime), m.MessageID, cmp.Or(plain.Properties(m), "-"), plain.Payload(m)}
+			if err := c.print(streams, m, plain.Table{row}); err != nil {
 				return seen, err
 			}
 			seen++

@@ -53,8 +53,13 @@ func (c *terraformCommand) Run(ctx context.Context, streams stdio) error {
 	if err := cmp.Or(programErr, projectErr, homeErr); err != nil {
 		return err
 	}
+	environ := os.Environ()
+	if c.Project != nil {
+		// The flag counts for more than any of Google's variables.
+		environ = append(environ, "GOOGLE_PROJECT="+project)
+	}
 	run, err := sandbox.Prepare(sandbox.Options{
-		Args: c.Args, Environ: os.Environ(), Home: home, Endpoint: c.api.Endpoint(), Credential: c.Credential, Project: project,
+		Args: c.Args, Environ: environ, Home: home, Endpoint: c.api.Endpoint(), Credential: c.Credential, Project: project,
 		Allowed: strings.FieldsFunc(os.Getenv(sandbox.AllowVariable), func(r rune) bool { return r == ',' || r == ' ' }),
 	})
 	if err != nil {

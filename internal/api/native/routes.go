@@ -74,6 +74,7 @@ func (s *Service) Mount(router *mux.Router) {
 		{http.MethodGet, bucket + "/files/{file:.+}", sendingFile},
 
 		{http.MethodGet, project + "/check", inProject((*Service).Check)},
+		{http.MethodGet, project + "/report", inProject((*Service).Report)},
 		{http.MethodPut, project + "/applies/{name}", named((*Service).putApply)},
 		{http.MethodGet, project + "/stand-ins", inProject((*Service).standIns)},
 

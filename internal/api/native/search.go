@@ -17,10 +17,26 @@ func (s *Service) Search(ctx context.Context, project string, request wire.Searc
 		return wire.Found{}, err
 	}
 	found, err := s.broker.Search(ctx, query)
+	if err == nil && request.Complete {
+		err = checkComplete(query.Topic, found)
+	}
 	messages := slice.Map(found.Matches, func(m inspect.Match) wire.FoundMessage {
 		return wire.FoundMessage{Topic: m.Topic.Path(spec.KindTopic), Message: s.showDecoded(m.Message)}
 	})
 	return wire.Found{NextPageToken: found.Next, Unsearched: found.Unsearched, Messages: messages}, err
+}
+
+func checkComplete(topic spec.Name, found inspect.SearchResult) error {
+	switch {
+	case topic.IsZero():
+		return spec.Invalid("topic", "is empty; a complete search needs one")
+	case len(found.Unsearched) > 0:
+		return spec.Errorf(spec.FailedPrecondition, "%s", found.Unsearched[0])
+	case found.Forgotten > 0:
+		return spec.Errorf(spec.FailedPrecondition,
+			"%d of the messages of topic %s are no longer kept; give the topic a retention that covers the test", found.Forgotten, topic.ID)
+	}
+	return nil
 }
 
 // SearchQuery checks a search.

@@ -15,6 +15,8 @@ type Search struct {
 	Q            string `json:"q,omitempty"`
 	Topic        string `json:"topic,omitempty"`
 	Subscription string `json:"subscription,omitempty"`
+	// Complete makes the search of a topic fail if some of its messages are no longer kept, or cannot be read.
+	Complete bool `json:"complete,omitempty"`
 	Page
 }
 
@@ -24,6 +26,11 @@ type Found struct {
 	NextPageToken string         `json:"nextPageToken,omitempty"`
 	// Unsearched says which messages could not be read, as under a disabled key.
 	Unsearched []string `json:"unsearched,omitempty"`
+}
+
+// Report says for a person what is left in a project.
+type Report struct {
+	Text string `json:"text"`
 }
 
 // FoundMessage is a message with its topic's full path.

@@ -37,6 +37,8 @@ type SearchResult struct {
 	Next    string
 	// Unsearched says which topics have messages that could not be read, and why.
 	Unsearched []string
+	// Forgotten, in a search of one topic, counts its messages that are no longer kept.
+	Forgotten int64
 }
 
 // Match is a message that a search found.
@@ -90,6 +92,10 @@ func (in *Inspector) Search(ctx context.Context, query SearchQuery) (SearchResul
 	for t, among := range scopes {
 		if err := s.look(ctx, t, among); err != nil {
 			return SearchResult{}, err
+		}
+		if !query.Topic.IsZero() {
+			log := t.Log.Index()
+			s.Forgotten = int64(log.Head - log.Held(0, log.Head).GetCardinality())
 		}
 	}
 	bytes := 0
