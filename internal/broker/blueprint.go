@@ -31,8 +31,8 @@ type PlannedSubscription struct {
 	sharedTopic *flow.Topic
 }
 
-// moved returns the copy of a name in the project. A name in another stays as it is.
-func (p *Blueprint) moved(name spec.Name) spec.Name {
+// Moved returns the copy of a name in the project. A name in another stays as it is.
+func (p *Blueprint) Moved(name spec.Name) spec.Name {
 	if name.Project == p.From {
 		name.Project = p.To
 	}
@@ -44,9 +44,9 @@ func (p *Blueprint) plan(s *flow.Subscription) PlannedSubscription {
 	if planned.Topic.Project != p.From {
 		planned.sharedTopic = s.Topic
 	}
-	planned.Name = p.moved(planned.Name)
-	planned.Topic = p.moved(planned.Topic)
-	planned.DeadLetterTopic = p.moved(planned.DeadLetterTopic)
+	planned.Name = p.Moved(planned.Name)
+	planned.Topic = p.Moved(planned.Topic)
+	planned.DeadLetterTopic = p.Moved(planned.DeadLetterTopic)
 	return planned
 }
 
@@ -55,9 +55,9 @@ func (b *Broker) blueprint(from, to string) *Blueprint {
 	p := &Blueprint{From: from, To: to, Originals: b.DocumentsIn(from), Buckets: map[string]string{}, schemas: b.engine.Schemas.In(from)}
 	p.Topics = slice.Map(b.engine.Topics.In(from), func(t *flow.Topic) spec.Topic {
 		settings := t.Settings().Clone()
-		settings.Name = p.moved(settings.Name)
+		settings.Name = p.Moved(settings.Name)
 		if settings.Schema != nil {
-			settings.Schema.Name = p.moved(settings.Schema.Name)
+			settings.Schema.Name = p.Moved(settings.Schema.Name)
 		}
 		return settings
 	})
@@ -69,10 +69,10 @@ func (b *Broker) blueprint(from, to string) *Blueprint {
 	}
 	for _, j := range b.jobs.Named.In(from) {
 		settings := *j.Settings()
-		settings.Name = p.moved(settings.Name)
+		settings.Name = p.Moved(settings.Name)
 		settings.Progress = spec.JobProgress{}
 		if publish := settings.Publish; publish != nil {
-			settings.Publish = &spec.JobPublish{Topic: p.moved(publish.Topic), Data: publish.Data, Attributes: publish.Attributes}
+			settings.Publish = &spec.JobPublish{Topic: p.Moved(publish.Topic), Data: publish.Data, Attributes: publish.Attributes}
 		}
 		p.jobs = append(p.jobs, settings)
 	}

@@ -122,7 +122,7 @@ func (b *Broker) copySchemas(c *flow.Change, p *Blueprint, now time.Time) {
 		// The copy shares the compiled revisions.
 		copied := *original
 		copied.ID = b.lastID.Add(1)
-		copied.Settings.Name = p.moved(copied.Settings.Name)
+		copied.Settings.Name = p.Moved(copied.Settings.Name)
 		renew(&copied.Settings.Metadata, now)
 		record := store.Record{ID: copied.ID, Schema: &copied.Settings}
 		c.Add(store.Put{Record: record}, func() { b.engine.Schemas.Put(copied.Settings.Name, &copied) })

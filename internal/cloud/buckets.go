@@ -49,17 +49,24 @@ func (c *Cloud) CreateBucket(ctx context.Context, name string) (bucket.Info, err
 
 // DeleteBucket deletes a bucket with its settings and notifications. Without force, one that holds files is refused.
 func (c *Cloud) DeleteBucket(ctx context.Context, name string, force bool) error {
-	c.savingFiles.RLock()
-	err := c.Buckets.Delete(ctx, name, force)
-	c.savingFiles.RUnlock()
-	if err != nil {
+	if err := c.deleteFolder(ctx, name, force); err != nil {
 		return err
 	}
-	c.sessions.drop(func(s session) bool { return s.upload.change.name.Bucket == name })
 	if c.load(spec.BucketPath(name)).Fields == nil && len(c.Notifications(name)) == 0 {
 		return nil
 	}
 	return c.remove(ctx, c.settingsOf(name))
+}
+
+// deleteFolder deletes a bucket's files, and the uploads to it that are under way.
+func (c *Cloud) deleteFolder(ctx context.Context, name string, force bool) error {
+	c.savingFiles.RLock()
+	err := c.Buckets.Delete(ctx, name, force)
+	c.savingFiles.RUnlock()
+	if err == nil {
+		c.sessions.drop(func(s session) bool { return s.upload.change.name.Bucket == name })
+	}
+	return err
 }
 
 // WithBucket runs a call that needs a bucket. It creates the bucket if there is none, and

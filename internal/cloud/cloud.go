@@ -58,7 +58,7 @@ type shared struct {
 // New returns the cloud around a broker, and registers its state there. The broker has not started.
 func New(b *broker.Broker, options Options) *Cloud {
 	c := &Cloud{Options: options, broker: b.As(broker.Caller{}), shared: &shared{}}
-	b.Register(c.bucketsPart(), c.objectsPart(), c.tablesPart())
+	b.Register(c.bucketsPart(), c.objectsPart(), c.tablesPart(), c.copiesPart())
 	return c
 }
 

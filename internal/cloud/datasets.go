@@ -23,6 +23,14 @@ func (c *Cloud) Dataset(project, id string) (Resource, error) {
 	return c.find("dataset", spec.DatasetPath(project, id))
 }
 
+func newDataset(project, id string, given Object) Resource {
+	path := spec.DatasetPath(project, id)
+	return newResource(project, path, Merge(given, Object{
+		"kind": "bigquery#dataset", "id": project + ":" + id, "selfLink": bigQueryLink + path, "type": "DEFAULT",
+		"datasetReference": Object{"projectId": project}, "location": cmp.Or(Text(given, "location"), "US"),
+	}))
+}
+
 // CreateDataset creates a dataset, with BigQuery's default access unless it is given a list.
 func (c *Cloud) CreateDataset(ctx context.Context, project string, given Object) (Resource, error) {
 	id := Text(Child(given, "datasetReference"), "datasetId")
@@ -30,11 +38,8 @@ func (c *Cloud) CreateDataset(ctx context.Context, project string, given Object)
 	if err := cmp.Or(checkTableName(spec.Table{Project: project, Dataset: id, Name: "TABLE"}), c.requireNew("dataset", path)); err != nil {
 		return Resource{}, err
 	}
-	Merge(given, Object{
-		"kind": "bigquery#dataset", "id": project + ":" + id, "selfLink": bigQueryLink + path, "type": "DEFAULT", "creationTime": nil,
-		"datasetReference": Object{"projectId": project}, "location": cmp.Or(Text(given, "location"), "US"),
-	})
-	return c.saveDataset(ctx, newResource(project, path, given), []any{
+	delete(given, "creationTime")
+	return c.saveDataset(ctx, newDataset(project, id, given), []any{
 		Object{"role": "WRITER", "specialGroup": "projectWriters"},
 		Object{"role": "OWNER", "specialGroup": "projectOwners"},
 		Object{"role": "READER", "specialGroup": "projectReaders"},

@@ -13,12 +13,18 @@ type need struct {
 	spec.Grant
 	// service is the one whose agent needs it, and agent that agent's project, unless the grant names an account.
 	service, agent string
+	// origins are the projects that the agent's was copied from. Their agents' grants count for it.
+	origins []string
 	// holders are the resources whose policies can give it.
 	holders []Resource
 	// member is the type in hashicorp/google that gives it, and arguments are the names and
 	// values by which that finds the resource.
 	member    string
 	arguments []argument
+}
+
+func (c *Cloud) newNeed(grant spec.Grant, service, project string) need {
+	return need{Grant: grant, service: service, agent: project, origins: c.lineageOf(project).Origins}
 }
 
 func (n need) account() string { return cmp.Or(n.Account, AgentOf(n.service, n.agent)) }
@@ -63,7 +69,7 @@ func (c *Cloud) missingForNotification(n Notification) []need {
 
 // toPublish returns what the agent of a project's service needs to publish to a topic.
 func (c *Cloud) toPublish(service, project string, name spec.Name) need {
-	n := need{Grant: spec.Grant{Resource: name.Path(spec.KindTopic), Role: spec.RolePublisher}, service: service, agent: project}
+	n := c.newNeed(spec.Grant{Resource: name.Path(spec.KindTopic), Role: spec.RolePublisher}, service, project)
 	topic, _ := c.broker.Topic(name) // A missing topic has no policy.
 	c.locateInPubSub(&n, spec.KindTopic, name, topic.Metadata)
 	if topic.Creator == spec.CreatorTrigger || topic.Creator == "" {
@@ -77,7 +83,7 @@ func (c *Cloud) toPublish(service, project string, name spec.Name) need {
 
 // locate finds where a grant of a topic or a subscription may be given.
 func (c *Cloud) locate(of *spec.Metadata, grant spec.Grant) need {
-	n := need{Grant: grant, service: PubSubService, agent: of.Name.Project}
+	n := c.newNeed(grant, PubSubService, of.Name.Project)
 	switch grant.Setting {
 	case spec.GrantForDeadLetterTopic:
 		name, _ := spec.ParsePath("", spec.KindTopic, grant.Resource)
@@ -155,5 +161,8 @@ func (n need) isGivenBy(holder Resource) bool {
 }
 
 func (n need) isMetBy(member string) bool {
-	return strings.EqualFold(member, "serviceAccount:"+n.account()) || member == "allUsers" || member == "allAuthenticatedUsers"
+	isAccountIn := func(project string) bool {
+		return strings.EqualFold(member, "serviceAccount:"+cmp.Or(n.Account, AgentOf(n.service, project)))
+	}
+	return isAccountIn(n.agent) || slices.ContainsFunc(n.origins, isAccountIn) || member == "allUsers" || member == "allAuthenticatedUsers"
 }

@@ -57,8 +57,11 @@ func (c *Cloud) FindProject(id string) (Resource, error) {
 	if stored := c.load(spec.ProjectPath(id)); stored.Fields != nil {
 		return stored, nil
 	}
-	fields := Object{"projectId": id, "name": id, "projectNumber": Number(id), "lifecycleState": "ACTIVE"}
-	return newResource(id, spec.ProjectPath(id), fields), spec.CheckProject("project", id)
+	return newProject(id), spec.CheckProject("project", id)
+}
+
+func newProject(id string) Resource {
+	return newResource(id, spec.ProjectPath(id), Object{"projectId": id, "name": id, "projectNumber": Number(id), "lifecycleState": "ACTIVE"})
 }
 
 var serviceName = idRule{regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{0,250}$`), "a name such as pubsub.googleapis.com"}

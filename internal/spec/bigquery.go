@@ -44,6 +44,14 @@ func ParseTable(table string) (Table, error) {
 	return Table{Project: parts[1], Dataset: parts[2], Name: parts[3]}, nil
 }
 
+// CheckTablesProject refuses a project that no table's name could start with.
+func CheckTablesProject(field, project string) error {
+	if table, _ := ParseTable(project + ".dataset.table"); table.Project != project {
+		return Invalid(field, "is %.300q; a project with tables is named in at most 63 letters, digits, _ and -", project)
+	}
+	return nil
+}
+
 // Validate applies the rules of export to a table.
 func (b *BigQuery) Validate() error {
 	if _, err := ParseTable(b.Table); err != nil {

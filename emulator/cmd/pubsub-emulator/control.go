@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"time"
 
@@ -74,7 +73,8 @@ func (c *resetCommand) Run(ctx context.Context, streams stdio) error {
 	if err := c.api.Reset(ctx, project); err != nil {
 		return err
 	}
-	return c.print(streams, wire.Reset{Project: project}, plain.Line(fmt.Sprintf("Project %s is empty. Buckets and tables were kept, unless a copy made them.", project)))
+	summary := "Project " + project + " is empty. Buckets and tables were kept, unless a copy made them."
+	return c.print(streams, wire.Reset{Project: project}, plain.Line(summary))
 }
 
 type waitCommand struct {
@@ -115,7 +115,8 @@ func (c *healthCommand) Run(ctx context.Context, streams stdio) error {
 		version, err := c.api.Health(try)
 		cancel()
 		if err == nil {
-			return c.print(streams, map[string]string{"endpoint": c.api.Endpoint(), "version": version}, plain.Line(readyLine(version, c.api.Endpoint())))
+			ready := map[string]string{"endpoint": c.api.Endpoint(), "version": version}
+			return c.print(streams, ready, plain.Line(readyLine(version, c.api.Endpoint())))
 		}
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return err

@@ -57,6 +57,9 @@ func (q *Queue) Delete(former trace.Former) {
 	for from, to := range store.Runs(lost) {
 		q.noteRange(trace.Event{Kind: trace.Deleted}, from, to)
 	}
-	q.noteRange(trace.Event{Kind: trace.Ended, Facts: &trace.Facts{Former: &former}}, 0, 0)
+	// The unused subscriptions of many tests' copies must not push the others' events out of the trace.
+	if q.world.Log.Head > 0 {
+		q.noteRange(trace.Event{Kind: trace.Ended, Facts: &trace.Facts{Former: &former}}, 0, 0)
+	}
 	q.Close()
 }

@@ -44,7 +44,7 @@ func googleRecord(name, fields string) *container {
 // appendEnvelope encodes as much of a message as a googleRecord has fields for.
 func appendEnvelope(to []byte, of *container, subscription *spec.Subscription, message *spec.Message) ([]byte, error) {
 	data, err := of.schema.AppendEncode(to, &envelope{
-		Subscription: subscription.Name.Path(spec.KindSubscription), ID: message.ID, PublishTime: message.PublishTime,
+		Subscription: subscription.Name.Path(spec.KindSubscription), ID: message.ID, PublishTime: message.GooglePublishTime(),
 		Attributes: spec.ExportedAttributes(message), Data: message.Data,
 	})
 	if err != nil {

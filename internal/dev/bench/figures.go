@@ -51,6 +51,8 @@ func figures() []figure {
 		{"interfaces", "push", fewPairs, (*session).pushDelivery},
 		{"interfaces", "files", 1, (*session).fileDelivery},
 		{"interfaces", "tables", 1, (*session).tableDelivery},
+		{"interfaces", "copy", fewPairs, (*session).copyCost},
+		{"interfaces", "parallel-copies", 1, (*session).parallelCopies},
 		{"interfaces", "jobs", 1, (*session).jobTimes},
 		{"interfaces", "uploads", 1, (*session).uploadTimes},
 		{"interfaces", "large-rows", fewPairs, (*session).largeRows},
