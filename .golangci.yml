@@ -4,6 +4,7 @@ run:
   tests: true
   build-tags:
     - clients
+    - integration
 
 linters:
   default: standard

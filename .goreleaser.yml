@@ -5,7 +5,7 @@ dist: .build/dist
 builds:
   - id: provider
     binary: "{{ .ProjectName }}_v{{ .Version }}"
-    # internal/dev/scripts/check-release rewrites this line to build fewer.
+    # internal/dev/scripts/build-archives rewrites this line to build fewer.
     targets: &targets [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: &env [CGO_ENABLED=0]
     flags: &flags [-trimpath]
@@ -28,7 +28,8 @@ archives:
     formats: [zip]
     files: [LICENSE]
   - id: emulator
-    ids: [emulator]
+    # "pubsub-emulator install-provider" finds the provider beside itself.
+    ids: [emulator, provider]
     name_template: "pubsub-emulator_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     formats: [tar.gz]
     format_overrides:

@@ -40,15 +40,19 @@ ifeq ($(RACE),1)
 GO_TEST := env CGO_ENABLED=1 $(GO_TEST) -race -exec 'env CGO_ENABLED=0'
 endif
 
-sources = $(patsubst %/$(1),%,$(shell find internal examples -name node_modules -prune -o -name $(1) -print))
+sources = $(patsubst %/$(1),%,$(shell find internal examples emulator/kits -name node_modules -prune -o -name $(1) -print))
 GO_MODULES = . $(call sources,go.mod)
 NODE_MODULES := $(addsuffix /node_modules/.package-lock.json,$(call sources,package-lock.json))
+
+# The kit's types are written by tsc.
+KIT_MODULES := $(filter internal/dev/tools/% emulator/kits/%,$(NODE_MODULES))
+RELEASE_TARGETS = $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
 
 TFPLUGINDOCS := $(WITH) terraform tfplugindocs -- tfplugindocs
 
 .DEFAULT_GOAL := help
-.PHONY: help build install demo test test-tofu test-clients test-crash bench generate tools clean
-.PHONY: lint lint-go vet lint-js lint-scripts check-bench check-docs check-release check-tidy
+.PHONY: help build install packages demo test test-tofu test-clients test-crash bench generate tools clean
+.PHONY: lint lint-go vet lint-js lint-python lint-scripts check-bench check-docs check-release check-tidy
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.* ## /\1 /p' GNUmakefile | while read -r name text; do printf '  make %-14s %s\n' "$$name" "$$text"; done
@@ -60,7 +64,11 @@ build: ## Build the emulator and the provider into .build/
 	go build $(STAMP) -o .build/ . ./emulator/cmd/pubsub-emulator
 
 install: build ## Install the emulator in GOBIN, and the provider where Terraform and OpenTofu find it
-	@internal/dev/scripts/install .build $(RELEASE)
+	@internal/dev/scripts/install .build
+
+packages: $(KIT_MODULES) ## Build the archives, npm packages and wheels into .build/packages/ (RELEASE_TARGETS=all)
+	$(WITH) goreleaser -- internal/dev/scripts/build-archives $(RELEASE) '$(RELEASE_TARGETS)'
+	$(WITH) node python-clients -- internal/dev/scripts/build-packages $(RELEASE)
 
 test: ## Run the unit and acceptance tests (RACE=1, CLI=terraform, PACKAGES=..., TEST_FLAGS=...)
 	TF_ACC=1 $(WITH) $(CLI) -- $(GO_TEST) $(PACKAGES) $(TEST_FLAGS)
@@ -77,7 +85,7 @@ test-crash: ## Kill a busy emulator 2,000 times, and check that nothing is lost
 bench: ## Measure throughput, latency and memory (BENCH_FLAGS=...)
 	$(WITH) $(CLI) -- go -C internal/dev/bench run . $(BENCH_FLAGS)
 
-lint: lint-go vet lint-js lint-scripts ## Run golangci-lint, go vet, tsc, actionlint and shellcheck
+lint: lint-go vet lint-js lint-python lint-scripts ## Run golangci-lint, go vet, tsc, mypy, actionlint and shellcheck
 
 # A cache that is shared by checkouts would report findings in the files of another.
 lint-go: export GOLANGCI_LINT_CACHE := $(CURDIR)/.build/golangci-lint
@@ -85,12 +93,15 @@ lint-go:
 	$(WITH) golangci-lint -- internal/dev/scripts/each-module '$(GO_MODULES)' golangci-lint run ./...
 
 vet:
-	internal/dev/scripts/each-module '$(GO_MODULES)' go vet -tags clients ./...
+	internal/dev/scripts/each-module '$(GO_MODULES)' go vet -tags clients,integration ./...
 
 lint-js: $(NODE_MODULES)
 	for project in $(call sources,tsconfig.json); do \
 		$(WITH) node -- internal/dev/tools/node_modules/.bin/tsc --project $$project --allowJs --checkJs --noEmit || exit; \
 	done
+
+lint-python:
+	$(WITH) python-clients -- sh -c '"$$PYTHON_WITH_CLIENTS" -m mypy --strict --cache-dir .build/mypy emulator/kits/python'
 
 lint-scripts:
 	$(WITH) actionlint shellcheck -- actionlint .github/workflows/*.yml
@@ -108,8 +119,9 @@ check-docs: ## Check that docs/ is fresh and valid for the registry
 	@diff -ru docs .build/docs || { echo 'docs/ is stale: run "make generate" and commit the result' >&2; exit 1; }
 	$(TFPLUGINDOCS) validate --provider-name pubsub >.build/validate.log 2>&1 || { grep -v '\[DEBUG]' .build/validate.log; exit 1; }
 
-check-release: ## Build the archives, and run the quickstart from them (RELEASE_TARGETS=..., COMPILE_TARGETS=...)
-	$(WITH) goreleaser $(CLI) -- internal/dev/scripts/check-release $(RELEASE) '$(RELEASE_TARGETS)' '$(COMPILE_TARGETS)'
+check-release: packages $(NODE_MODULES) ## Install each package in an empty folder, and run its tutorial (COMPILE_TARGETS=...)
+	$(WITH) goreleaser $(CLI) -- internal/dev/scripts/check-release $(RELEASE) '$(COMPILE_TARGETS)'
+	$(WITH) tofu terraform google-provider node gcloud python-clients -- $(GO_TEST) -tags clients ./internal/dev/packagetest $(TEST_FLAGS)
 
 check-tidy: ## Check that every go.mod is tidy
 	for module in $(GO_MODULES); do go -C $$module mod tidy -diff || exit; done

@@ -49,7 +49,7 @@ func (*faultResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			"With neither `times` nor `probability` it fires always. " +
 			"A change of any setting but `timeouts` replaces the fault. It needs the `emulator` backend.",
 		Attributes: withTimeouts(ctx, withIdentity(spec.KindFault, attributes{
-			"effect": requiredText("One of "+spec.EffectNames()+". The [testing guide](../guides/testing.md#faults) says what each does.",
+			"effect": requiredText("One of "+spec.EffectNames()+". The [testing guide](../guides/faults.md#faults) says what each does.",
 				textRule(func(e spec.Effect) error { return spec.CheckOneOf("effect", e, spec.Effects()...) })),
 			"topic":        text("Only this topic and its subscriptions, by id or by name.", referenceRule(spec.KindTopic)),
 			"subscription": text("Only this subscription, by id or by name.", referenceRule(spec.KindSubscription)),

@@ -1,3 +1,5 @@
+//go:build integration
+
 package orders_test
 
 import (
@@ -29,7 +31,7 @@ func TestAnOrderThatCannotBeChargedBecomesADeadLetter(t *testing.T) {
 		s.Wait(emulatortest.Idle)
 		s.Advance(backoff)
 	}
-	s.Wait(emulatortest.Drained)
+	s.Wait(emulatortest.Drained, "billing")
 	equal(t, "dead letters", len(s.Published("dead")), 1)
 }
 

@@ -1,3 +1,5 @@
+//go:build integration
+
 package orders_test
 
 import (
@@ -7,19 +9,23 @@ import (
 	"time"
 
 	"cloud.google.com/go/pubsub/v2"
-	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"google.golang.org/api/option"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/emulatortest"
 	orders "github.com/terraformproviderpubsub/terraform-provider-pubsub/examples/order-service/go"
 )
 
+// backoff is that of the subscription "billing".
 const backoff = 10 * time.Minute
 
-// shop is one test's project, with the topics "orders" and "dead" and the subscription "billing".
+func TestMain(m *testing.M) {
+	emulatortest.Main(m, "../terraform", func(options *emulator.Options) { options.EnforceIAM = true })
+}
+
+// shop is one test's copy of the project that Terraform declares.
 type shop struct {
 	*emulatortest.Project
 	t      *testing.T
@@ -30,25 +36,13 @@ type shop struct {
 
 func newShop(t *testing.T) *shop {
 	t.Parallel()
-	project := emulatortest.NewProject(t)
+	project := emulatortest.NewProject(t, emulatortest.From("shop"))
 	// Parallel tests cannot set PUBSUB_EMULATOR_HOST, so the client is given its connection.
 	conn, err := grpc.NewClient(project.HostPort, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	check(t, err)
 	client, err := pubsub.NewClient(t.Context(), project.ID, option.WithGRPCConn(conn))
 	check(t, err)
 	t.Cleanup(func() { _ = client.Close() })
-
-	in := "projects/" + project.ID
-	for _, topic := range []string{"orders", "dead"} {
-		_, err = client.TopicAdminClient.CreateTopic(t.Context(), &pubsubpb.Topic{Name: in + "/topics/" + topic})
-		check(t, err)
-	}
-	_, err = client.SubscriptionAdminClient.CreateSubscription(t.Context(), &pubsubpb.Subscription{
-		Name: in + "/subscriptions/billing", Topic: in + "/topics/orders",
-		RetryPolicy:      &pubsubpb.RetryPolicy{MinimumBackoff: durationpb.New(backoff), MaximumBackoff: durationpb.New(backoff)},
-		DeadLetterPolicy: &pubsubpb.DeadLetterPolicy{DeadLetterTopic: in + "/topics/dead", MaxDeliveryAttempts: 5},
-	})
-	check(t, err)
 	return &shop{Project: project, t: t, client: client, charges: make(chan string, 100)}
 }
 

@@ -2,33 +2,47 @@
 
 const assert = require('node:assert/strict');
 const {EventEmitter, once} = require('node:events');
-const {describe, it} = require('node:test');
+const {join} = require('node:path');
+const {after, before, describe, it} = require('node:test');
 const {PubSub} = require('@google-cloud/pubsub');
+const {startEmulator} = require('pubsub-emulator');
 const {publish, Service} = require('./orders');
-const {Project} = require('./project');
 
 /** @param {string} order */
 const placed = order => ({order, version: 1, status: 'placed'});
 /** @param {string} order */
 const shipped = order => ({order, version: 2, status: 'shipped'});
 
+/** @type {import('pubsub-emulator').Emulator} */
+let emulator;
+
+before(async () => {
+  emulator = await startEmulator({args: ['--enforce-iam']});
+  await emulator.apply(join(__dirname, '../terraform'));
+  Object.assign(process.env, emulator.env);
+});
+
+after(() => emulator.stop());
+
 /**
- * Gives a test a project with the topics "orders" and "dead" and the subscription "billing".
- * @param {import('node:test').TestContext} t
+ * Runs a test in its own copy of the project that Terraform declares.
+ * @param {string} name
  * @param {number} declines how many charges fail at first
+ * @param {(shop: ReturnType<typeof newShop>) => Promise<void>} test
  */
-async function newShop(t, declines = 0) {
-  const project = new Project();
+const inShop = (name, declines, test) => it(name, () => emulator.withProject({from: 'shop'}, project => test(newShop(project, declines))));
+
+/**
+ * @param {import('pubsub-emulator').Project} project
+ * @param {number} declines
+ */
+function newShop(project, declines) {
   const pubsub = new PubSub({projectId: project.id});
-  const [[topic], [dead]] = await Promise.all(['orders', 'dead'].map(name => pubsub.createTopic({name, messageRetentionDuration: {seconds: 86400}})));
-  const [subscription] = await topic.createSubscription('billing', {
-    retryPolicy: {minimumBackoff: {seconds: 600}, maximumBackoff: {seconds: 600}},
-    deadLetterPolicy: {deadLetterTopic: dead.name, maxDeliveryAttempts: 5},
-  });
-  t.after(async () => {
+  const topic = pubsub.topic('orders');
+  const subscription = pubsub.subscription('billing');
+  project.beforeReset(async () => {
     await subscription.close();
     await pubsub.close();
-    await project.reset();
   });
 
   /** @type {string[]} */
@@ -47,8 +61,7 @@ async function newShop(t, declines = 0) {
 }
 
 describe('the order service', {concurrency: true}, () => {
-  it('retries a declined charge after its backoff', async t => {
-    const {project, topic, service, charges, attempted, serve} = await newShop(t, 1);
+  inShop('retries a declined charge after its backoff', 1, async ({project, topic, service, charges, attempted, serve}) => {
     serve();
     await publish(topic, placed('A'));
     await attempted(1);
@@ -61,8 +74,7 @@ describe('the order service', {concurrency: true}, () => {
     assert.equal(service.status('A'), 'placed');
   });
 
-  it('makes a dead letter of an order that cannot be charged', async t => {
-    const {project, topic, attempted, serve} = await newShop(t, Infinity);
+  inShop('makes a dead letter of an order that cannot be charged', Infinity, async ({project, topic, attempted, serve}) => {
     serve();
     await publish(topic, placed('A'));
     for (let attempt = 1; attempt <= 5; attempt++) {
@@ -70,32 +82,29 @@ describe('the order service', {concurrency: true}, () => {
       await project.wait('idle');
       await project.advance('10m');
     }
-    await project.wait('drained');
+    await project.wait('drained', {subscriptions: ['billing']});
     assert.equal((await project.published('dead')).length, 1);
   });
 
-  it('charges a duplicate once', async t => {
-    const {project, topic, charges, serve} = await newShop(t);
-    const hits = await project.fault({effect: 'duplicate', subscription: 'billing'});
+  inShop('charges a duplicate once', 0, async ({project, topic, charges, serve}) => {
+    const fault = await project.fault({effect: 'duplicate', subscription: 'billing'});
     serve();
     await publish(topic, placed('A'), placed('B'));
     await project.wait('drained');
-    assert.equal(await hits(), 2);
+    assert.equal(await fault.hits(), 2);
     assert.deepEqual(charges.sort(), ['A', 'B']);
   });
 
-  it('does not let a late event undo a newer one', async t => {
-    const {project, topic, service, serve} = await newShop(t);
-    const hits = await project.fault({effect: 'reorder'});
+  inShop('does not let a late event undo a newer one', 0, async ({project, topic, service, serve}) => {
+    const fault = await project.fault({effect: 'reorder'});
     await publish(topic, placed('A'), shipped('A')); // Only messages that wait together can be reordered.
     serve();
     await project.wait('drained');
-    assert.equal(await hits(), 1);
+    assert.equal(await fault.hits(), 1);
     assert.equal(service.status('A'), 'shipped');
   });
 
-  it('charges a retried publish once', async t => {
-    const {project, topic, charges, serve} = await newShop(t);
+  inShop('charges a retried publish once', 0, async ({project, topic, charges, serve}) => {
     await project.fault({effect: 'publish_lost_reply', topic: 'orders', times: 1});
     serve();
     await publish(topic, placed('A'));
@@ -104,14 +113,13 @@ describe('the order service', {concurrency: true}, () => {
     assert.deepEqual(charges, ['A']);
   });
 
-  it('loses no order in an outage', async t => {
-    const {project, topic, charges, serve} = await newShop(t);
+  inShop('loses no order in an outage', 0, async ({project, topic, charges, serve}) => {
     const publishing = await project.fault({effect: 'outage', times: 2});
     await publish(topic, placed('A'));
     const receiving = await project.fault({effect: 'outage', subscription: 'billing', times: 2});
     serve();
     await project.wait('drained');
-    assert.equal((await publishing()) + (await receiving()), 4);
+    assert.equal((await publishing.hits()) + (await receiving.hits()), 4);
     assert.deepEqual(charges, ['A']);
   });
 });

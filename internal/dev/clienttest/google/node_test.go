@@ -28,9 +28,3 @@ func TestNodeLeases(t *testing.T) {
 	output := runNodeTests(t, "leases.js", "PUBSUB_EMULATOR_HOST="+emulatortest.Start(t).HostPort())
 	holds(t, output, "# pass 4\n")
 }
-
-func TestNodeOrderService(t *testing.T) {
-	t.Parallel()
-	output := runNodeTests(t, "../../../../examples/order-service/node/orders.test.js", "PUBSUB_EMULATOR_HOST="+emulatortest.Start(t).HostPort())
-	holds(t, output, "# pass 6\n")
-}

@@ -1,0 +1,1 @@
+module.exports = {globalSetup: './setup.mjs', testMatch: ['**/*.jest.js']};

@@ -1,0 +1,1 @@
+export default {test: {globalSetup: './setup.mjs', include: ['*.vitest.mjs']}};
