@@ -68,7 +68,8 @@ func (c *startCommand) Run(ctx context.Context, streams stdio) error {
 			streams.remark("Warning: env-init will not find this emulator: %v", err)
 		}
 		_, port, _ := net.SplitHostPort(server.HostPort())
-		streams.remark("Server started, listening on %s", port)
+		// Testcontainers' modules wait for this line of Google's emulator. Rust's needs the prefix, and standard error.
+		streams.remark("[pubsub] INFO: Server started, listening on %s", port)
 	})
 }
 

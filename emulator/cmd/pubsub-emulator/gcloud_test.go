@@ -15,18 +15,20 @@ import (
 
 // The command lines and the wait conditions are those of Testcontainers' modules, except
 // that each listens on a free loopback port. They pass through the image's entry point, but
-// no container runs.
+// no container runs; internal/dev/imagetest runs the image. Rust's module reads standard error
+// alone. Python's waits for nothing, so its condition is that of its own tests.
 func TestTestcontainersCommandLines(t *testing.T) {
 	const start, entryPoint = "gcloud beta emulators pubsub start", "../../entrypoint.sh"
 	for language, module := range map[string]struct {
 		command []string
 		wait    string
 	}{
-		"Java":   {[]string{entryPoint, "/bin/sh", "-c", start + " --host-port 127.0.0.1:0"}, `(?s).*started.*$`},
+		"Java":   {[]string{entryPoint, "/bin/sh", "-c", start + " --host-port 127.0.0.1:0"}, `.*started.*$`},
 		"Go":     {[]string{entryPoint, "/bin/sh", "-c", start + " --host-port 127.0.0.1:0 --project=test-project"}, `started`},
 		"Node":   {[]string{entryPoint, "/bin/sh", "-c", start + " --host-port=127.0.0.1:0 --project=test-project"}, `Server started`},
 		".NET":   {strings.Fields(start + " --host-port 127.0.0.1:0"), `(?s)^.*started.*$`},
-		"Python": {strings.Fields(entryPoint + " " + start + " --project=test-project --host-port=127.0.0.1:0"), `^Server started, listening on \d+$`},
+		"Python": {strings.Fields(entryPoint + " " + start + " --project=test-project --host-port=127.0.0.1:0"), `Server started, listening on \d+`},
+		"Rust":   {strings.Fields(entryPoint + " " + start + " --host-port 127.0.0.1:0"), `\[pubsub\] INFO: Server started, listening on`},
 		"image":  {strings.Fields(entryPoint + " beta emulators pubsub start --quiet --verbosity=debug --host-port=127.0.0.1:0"), `started`},
 	} {
 		t.Run(language, func(t *testing.T) {
@@ -40,7 +42,7 @@ func TestTestcontainersCommandLines(t *testing.T) {
 			lines, ready := bufio.NewScanner(log), regexp.MustCompile(module.wait)
 			for lines.Scan() && !ready.MatchString(lines.Text()) {
 			}
-			port, found := strings.CutPrefix(lines.Text(), "Server started, listening on ")
+			port, found := strings.CutPrefix(lines.Text(), "[pubsub] INFO: Server started, listening on ")
 			if !found {
 				t.Fatalf("the wait ended at %q", lines.Text())
 			}
