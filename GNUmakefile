@@ -123,6 +123,20 @@ check-release: packages $(NODE_MODULES) ## Install each package in an empty fold
 	$(WITH) goreleaser $(CLI) -- internal/dev/scripts/check-release $(RELEASE) '$(COMPILE_TARGETS)'
 	$(WITH) tofu terraform google-provider node gcloud python-clients -- $(GO_TEST) -tags clients ./internal/dev/packagetest $(TEST_FLAGS)
 
+.PHONY: image check-image
+IMAGE_ARCH = $(shell go env GOHOSTARCH)
+IMAGE = .build/packages/pubsub-emulator-image_$(RELEASE)_linux_$(IMAGE_ARCH).tar
+
+image: ## Build the container image into .build/packages/ (IMAGE_ARCH=amd64 or arm64)
+	GOOS=linux GOARCH=$(IMAGE_ARCH) go build $(STAMP) -o .build/image/ ./emulator/cmd/pubsub-emulator
+	$(WITH) podman -- internal/dev/scripts/build-image .build/image/pubsub-emulator $(IMAGE_ARCH) $(RELEASE) $(IMAGE)
+
+# The tests run as root, so they are compiled beforehand.
+check-image: image internal/dev/imagetest/node_modules/.package-lock.json ## Run that image with Podman and Testcontainers
+	go -C internal/dev/imagetest test -c -vet=off -o '$(CURDIR)/.build/image/'
+	$(WITH) podman node -- internal/dev/scripts/with-podman env -C internal/dev/imagetest \
+		'$(CURDIR)/.build/image/imagetest.test' -test.timeout 5m -archive '$(CURDIR)/$(IMAGE)' $(TEST_FLAGS)
+
 check-tidy: ## Check that every go.mod is tidy
 	for module in $(GO_MODULES); do go -C $$module mod tidy -diff || exit; done
 

@@ -38,3 +38,35 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
           GPG_FINGERPRINT: ${{ steps.key.outputs.fingerprint }}
+
+  # Each image is built on its own architecture, so that it is run before it is attached.
+  image:
+    needs: release
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+          cache: false
+      - run: make check-image RELEASE="${GITHUB_REF_NAME#v}" VERSION="${GITHUB_REF_NAME#v}"
+      - id: key
+        uses: crazy-max/ghaction-import-gpg@v6
+        with:
+          gpg_private_key: ${{ secrets.GPG_PRIVATE_KEY }}
+          passphrase: ${{ secrets.GPG_PASSPHRASE }}
+      - run: |
+          gpg --batch --local-user "$GPG_FINGERPRINT" --detach-sign .build/packages/pubsub-emulator-image_*.tar
+          gh release upload --clobber "$GITHUB_REF_NAME" .build/packages/pubsub-emulator-image_*
+        env:
+          GH_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+          GPG_FINGERPRINT: ${{ steps.key.outputs.fingerprint }}

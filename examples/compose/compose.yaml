@@ -1,9 +1,8 @@
-# Untested: no check of this project runs a Docker engine.
-#
 # Another service reaches the emulator with PUBSUB_EMULATOR_HOST=pubsub:8085, and
 # waits for it with "depends_on: { pubsub: { condition: service_healthy } }".
 services:
   pubsub:
+    # Outside a checkout, replace these three lines with "image: pubsub-emulator".
     build:
       context: ../..
       dockerfile: emulator/Dockerfile
