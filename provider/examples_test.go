@@ -25,7 +25,7 @@ func scenes() map[string]func(scene) {
 	return map[string]func(scene){
 		"provider":                      scene.delivers,
 		"resources/pubsub_topic":        scene.reimports,
-		"resources/pubsub_subscription": scene.reimports,
+		"resources/pubsub_subscription": scene.subscriptionUses,
 		"resources/pubsub_schema":       scene.reimports,
 		"resources/pubsub_fault":        scene.reimports,
 		"resources/pubsub_bucket":       scene.reimports,
@@ -68,6 +68,30 @@ func (s scene) reimports() {
 	args := strings.Fields(command)
 	s.w.run("state", "rm", args[1])
 	s.w.run(args...)
+}
+
+// subscriptionUses covers each example on the subscription's page.
+func (s scene) subscriptionUses() {
+	s.publish("orders", wire.Message{Data: []byte("hello"), Attributes: map[string]string{"region": "eu"}})
+	for _, subscription := range []string{"worker", "europe", "ledger", "payments"} {
+		s.receives(subscription, "hello")
+	}
+	equal(s.t, "ordering", s.subscription("ledger").EnableMessageOrdering, true)
+	equal(s.t, "exactly-once", s.subscription("payments").EnableExactlyOnceDelivery, true)
+	mentions(s.t, s.pushed("webhook", s.hook, "/hook").header.Get("Authorization"), "Bearer ey")
+	s.drained("warehouse")
+	equal(s.t, "the row", s.row("SELECT data FROM orders"), "hello")
+
+	for range 5 {
+		s.nacks("billing", "hello")
+		s.Advance(time.Minute)
+	}
+	s.receives("triage", "hello")
+	equal(s.t, "the files", s.exported("orders/*/*/*/*/*.log"), []string{"hello\n"})
+
+	s.publish("orders", text("no region")...)
+	s.receives("europe")
+	s.reimports()
 }
 
 func (s scene) quickstart() {

@@ -1,0 +1,5 @@
+resource "pubsub_subscription" "europe" {
+  name   = "europe"
+  topic  = pubsub_topic.orders.id
+  filter = { attributes = "attributes.region = \"eu\"" }
+}

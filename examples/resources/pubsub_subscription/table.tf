@@ -1,0 +1,5 @@
+resource "pubsub_subscription" "warehouse" {
+  name     = "warehouse"
+  topic    = pubsub_topic.orders.id
+  bigquery = { table = "local.shop.orders", write_metadata = true }
+}
