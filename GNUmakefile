@@ -51,7 +51,7 @@ RELEASE_TARGETS = $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
 TFPLUGINDOCS := $(WITH) terraform tfplugindocs -- tfplugindocs
 
 .DEFAULT_GOAL := help
-.PHONY: help build install packages demo test test-tofu test-clients test-crash bench generate tools clean
+.PHONY: help build install packages wrap-archives demo test test-tofu test-clients test-crash bench generate tools clean
 .PHONY: lint lint-go vet lint-js lint-python lint-scripts check-bench check-docs check-release check-tidy
 
 help: ## List the targets
@@ -66,8 +66,11 @@ build: ## Build the emulator and the provider into .build/
 install: build ## Install the emulator in GOBIN, and the provider where Terraform and OpenTofu find it
 	@internal/dev/scripts/install .build
 
-packages: $(KIT_MODULES) ## Build the archives, npm packages and wheels into .build/packages/ (RELEASE_TARGETS=all)
+packages: ## Build the archives, npm packages and wheels into .build/packages/ (RELEASE_TARGETS=all)
 	$(WITH) goreleaser -- internal/dev/scripts/build-archives $(RELEASE) '$(RELEASE_TARGETS)'
+	$(MAKE) --no-print-directory wrap-archives
+
+wrap-archives: $(KIT_MODULES)
 	$(WITH) node python-clients -- internal/dev/scripts/build-packages $(RELEASE)
 
 test: ## Run the unit and acceptance tests (RACE=1, CLI=terraform, PACKAGES=..., TEST_FLAGS=...)

@@ -38,6 +38,12 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
           GPG_FINGERPRINT: ${{ steps.key.outputs.fingerprint }}
+      # The npm packages and the wheels hold the binaries of those archives.
+      - run: |
+          make wrap-archives RELEASE="${GITHUB_REF_NAME#v}"
+          gh release upload --clobber "$GITHUB_REF_NAME" .build/packages/*.tgz .build/packages/*.whl
+        env:
+          GH_TOKEN: ${{ secrets.GITHUB_TOKEN }}
 
   # Each image is built on its own architecture, so that it is run before it is attached.
   image:

@@ -40,6 +40,24 @@ func (m *machine) follow(guide string, replacements ...string) string {
 	return output
 }
 
+// CI runs the two make commands in steps of their own.
+func TestTheReadme(t *testing.T) {
+	m := newMachine(t, "node", "npm", "npx", "terraform")
+	m.withNodeModules("tutorial/node")
+	m.follow("README.md", "npm install @google-cloud/pubsub", "npm init --yes", "make demo", "", "make test", "")
+}
+
+func TestMakeInstall(t *testing.T) {
+	m := newMachine(t, "go", "terraform")
+	m.withGo()
+	holds(t, m.run(`
+		GOBIN=$HOME/bin make -C "$CHECKOUT" install
+		"$HOME/bin/pubsub-emulator" serve --ephemeral &
+		"$HOME/bin/pubsub-emulator" health --wait 30s
+		cp "$CHECKOUT/examples/tutorial/main.tf" .
+		terraform init -no-color && terraform apply -auto-approve -no-color`), "is not on your PATH", "Apply complete! Resources: 3 added")
+}
+
 func TestNodeTutorial(t *testing.T) {
 	m := newMachine(t, "node", "npm", "npx", "terraform")
 	m.withNodeModules("tutorial/node")
