@@ -138,26 +138,26 @@ func (c *Client) Reset(ctx context.Context, project string) error {
 }
 
 func (b *Broker) resetWithParts(project string) error {
-	var clears []func(context.Context) error
+	var finishes []func(context.Context) error
 	for _, part := range b.parts {
 		if part.ResetProject == nil {
 			continue
 		}
-		if clear := part.ResetProject(project); clear != nil {
-			clears = append(clears, clear)
+		if finish := part.ResetProject(project); finish != nil {
+			finishes = append(finishes, finish)
 		}
 	}
 	subscriptions := b.engine.Subscriptions.In(project)
 	err := b.reset(project)
-	if err != nil || len(clears) == 0 {
+	if err != nil || len(finishes) == 0 {
 		return err
 	}
 	// A caller that gives up must not leave the work half done.
 	for _, s := range subscriptions {
 		s.AwaitRound(b.engine.Life)
 	}
-	for _, clear := range clears {
-		err = errors.Join(err, clear(b.engine.Life))
+	for _, finish := range finishes {
+		err = errors.Join(err, finish(b.engine.Life))
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type Part struct {
 	CopyProject func(context.Context, *Blueprint) (undo func(), err error)
 	// ResetProject, if set, runs before a project is reset. What it returns, unless that is nil, runs
 	// afterwards, once the project's exports have ended.
-	ResetProject func(project string) (clear func(context.Context) error)
+	ResetProject func(project string) (finish func(context.Context) error)
 }
 
 // Register comes before Start.

@@ -92,7 +92,7 @@ func (p *copying) copySettings() {
 
 // resetCopy deletes a copy's files and rows with it, since nothing else could find them.
 // Like every reset, it deletes nothing on an S3 server.
-func (c *Cloud) resetCopy(project string) (clear func(context.Context) error) {
+func (c *Cloud) resetCopy(project string) (finish func(context.Context) error) {
 	l := c.lineageOf(project)
 	if l.Origins == nil {
 		return nil

@@ -59,7 +59,8 @@ func (p *copying) makeBucket(ctx context.Context, original, name string) error {
 	}
 	files, err := buckets.Files(ctx, name, "", 1)
 	if len(files) > 0 || p.cloud.load(spec.BucketPath(name)).Fields != nil || len(p.cloud.Notifications(name)) > 0 {
-		return spec.Errorf(spec.AlreadyExists, "bucket %s, which would be the copy of %s, is in use; delete it, or copy to another project", name, original)
+		const inUse = "bucket %s, which would be the copy of %s, is in use; delete it, or copy to another project"
+		return spec.Errorf(spec.AlreadyExists, inUse, name, original)
 	}
 	return err
 }

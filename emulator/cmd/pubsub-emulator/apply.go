@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -44,8 +45,8 @@ func (c *applyCommand) Run(ctx context.Context, streams stdio) error {
 		said, err = c.terraform(ctx, []string{"init"})
 		if err == nil {
 			said, err = c.terraform(ctx, apply)
-		} else if bytes.Contains(said, []byte(providerName)) {
-			said = fmt.Appendf(said, "\nIf the provider %s is missing, run \"%s install-provider\".\n", providerName, program)
+		} else if _, name, _ := strings.Cut(providerAddress, "/"); bytes.Contains(said, []byte(name)) {
+			said = fmt.Appendf(said, "\nIf the provider %s is missing, run \"%s install-provider\".\n", name, program)
 		}
 	}
 	if _, failed := errors.AsType[*exec.ExitError](err); failed {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/sandbox"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/durable"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
@@ -18,8 +19,7 @@ import (
 )
 
 const (
-	providerName    = "terraformproviderpubsub/pubsub"
-	providerAddress = "registry.terraform.io/" + providerName
+	providerAddress = sandbox.OwnProvider
 	providerProgram = "terraform-provider-pubsub"
 	// firstRelease stands for a build that follows no release, since Terraform passes over a pre-release.
 	firstRelease = "0.1.0"

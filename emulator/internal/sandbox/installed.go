@@ -11,9 +11,13 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/proxy"
 )
+
+// OwnProvider is the address of this project's provider.
+const OwnProvider = "registry.terraform.io/terraformproviderpubsub/pubsub"
 
 // installedProviders reads the lock file, without which Terraform starts no provider.
 func installedProviders(work workFolder, dir string) (providers []proxy.Installed, _ error) {
@@ -94,4 +98,20 @@ func writeIfChanged(path, text string) error {
 		return err
 	}
 	return os.WriteFile(path, []byte(text), 0o600)
+}
+
+// unlockOwnProvider removes this project's provider from the copy's lock file, so that init takes the one
+// that is installed now. Terraform would refuse a new build of the same version, for its checksum.
+func unlockOwnProvider(dir string) error {
+	path := filepath.Join(dir, lockFile)
+	text, _ := os.ReadFile(path) // Terraform reports a file that cannot be read.
+	file, problems := hclwrite.ParseConfig(text, path, hcl.InitialPos)
+	if problems.HasErrors() {
+		return nil // The same.
+	}
+	if locked := file.Body().FirstMatchingBlock("provider", []string{OwnProvider}); locked != nil {
+		file.Body().RemoveBlock(locked)
+		return writeIfChanged(path, string(file.Bytes()))
+	}
+	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -102,6 +103,11 @@ func Prepare(options Options) (Run, error) {
 	dir := copies.pathOf(folder)
 	if err := errors.Join(command.checkPlans(dir), contain(command, copies, dir)); err != nil {
 		return Run{}, err
+	}
+	if command.is("init") && !slices.Contains(command.args, "-lockfile=readonly") {
+		if err := unlockOwnProvider(dir); err != nil {
+			return Run{}, err
+		}
 	}
 	return describe(options, command, work, folder, dir)
 }

@@ -28,7 +28,8 @@ func placeOrder(t *testing.T, project *emulatortest.Project, declines int) <-cha
 	go func() {
 		stopped <- bill(t.Context(), client, func(order string) error {
 			attempts <- order
-			if declines--; declines >= 0 {
+			declines--
+			if declines >= 0 {
 				return errors.New("declined")
 			}
 			return nil

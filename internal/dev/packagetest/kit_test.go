@@ -60,6 +60,8 @@ func TestInstallProviderSaysWhatIsWrong(t *testing.T) {
 		for run in 1 2 3; do ./pubsub-emulator apply examples/quickstart & applies="$applies $!"; done
 		for apply in $applies; do wait "$apply"; done
 		./pubsub-emulator list topics
+		echo another build >>terraform-provider-pubsub_v* && ./pubsub-emulator install-provider
+		./pubsub-emulator terraform -chdir=examples/quickstart init
 		echo 'provider_installation { direct {} }' >"$HOME/.tofurc" && ./pubsub-emulator install-provider
 		rm terraform-provider-pubsub_* && ./pubsub-emulator install-provider || true`),
 		`run "pubsub-emulator install-provider"`, "exit 1", "orders", ".tofurc has a provider_installation block", "there is no terraform-provider-pubsub in")
