@@ -100,18 +100,18 @@ func (c *Cloud) findFile(ctx context.Context, name FileName) (File, error) {
 	return storedFile(name.Bucket, stored), nil
 }
 
-// ListedFile completes an entry of a bucket's list. It fails with NotFound if the file has gone since.
-func (c *Cloud) ListedFile(ctx context.Context, bucketName string, listed bucket.File) (File, error) {
-	if c.RemoteBuckets {
-		return storedFile(bucketName, listed), nil
-	}
-	name := FileName{bucketName, listed.Name}
+// ListedFile completes an entry of a bucket's walk. It fails with NotFound if the file has gone since.
+func (c *Cloud) ListedFile(ctx context.Context, name FileName, stat func() (bucket.File, error)) (File, error) {
 	unlock, err := c.lockFile(ctx, name)
 	if err != nil {
 		return File{}, err
 	}
 	defer unlock()
-	return c.findFile(ctx, name)
+	stored, err := stat()
+	if err != nil {
+		return File{}, err
+	}
+	return storedFile(name.Bucket, stored), nil
 }
 
 // OpenFile returns a file with the content of that same generation.
@@ -140,6 +140,7 @@ func (c *Cloud) File(ctx context.Context, name FileName, conditions Conditions) 
 		return file, nil
 	}
 	sums := newSummer()
+	defer context.AfterFunc(ctx, func() { _ = content.Close() })() // That ends the copy.
 	_, err = io.Copy(sums, content)
 	Merge(file.Fields, sums.checksums().fields())
 	return file, err

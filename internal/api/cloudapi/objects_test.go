@@ -34,19 +34,7 @@ func TestListingObjects(t *testing.T) {
 		"prefix=none":                  "",
 		"startOffset=b/2&endOffset=b0": "b/2 b/c/3",
 	} {
-		var got []string
-		for token, more := "", true; more; more = token != "" {
-			var page struct {
-				Items         []struct{ Name string }
-				Prefixes      []string
-				NextPageToken string
-			}
-			s.decode(s.ok("GET /storage/v1/b/archive/o?maxResults=1&"+query+"&pageToken="+token, ""), &page)
-			for _, item := range page.Items {
-				got = append(got, item.Name)
-			}
-			got, token = append(got, page.Prefixes...), page.NextPageToken
-		}
+		got := s.listAll("maxResults=1&" + query)
 		if strings.Join(got, " ") != want {
 			t.Errorf("%q lists %q, want %q", query, got, want)
 		}

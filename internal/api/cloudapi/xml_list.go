@@ -11,6 +11,7 @@ import (
 	"github.com/gorilla/mux"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/bucket"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -74,7 +75,7 @@ func jsonListQuery(query url.Values) (url.Values, error) {
 	// A marker within a folder follows the prefix that stands for the folder.
 	if rest, within := strings.CutPrefix(after, prefix); within && delimiter != "" && strings.Contains(rest, delimiter) {
 		folder, _, _ := strings.Cut(rest, delimiter)
-		after = prefix + folder + delimiter + afterAll
+		after = prefix + folder + delimiter + bucket.AfterAll
 	}
 	return url.Values{
 		"prefix": {prefix}, "delimiter": {delimiter}, "maxResults": {query.Get("max-keys")},

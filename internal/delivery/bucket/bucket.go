@@ -25,7 +25,7 @@ type File struct {
 	Name     string
 	Bytes    int64
 	Modified time.Time
-	// Metadata is what was stored with the file, if anything. Only StatFile sets it.
+	// Metadata is what was stored with the file, if anything. Files does not set it.
 	Metadata json.RawMessage
 	// Edited says that another program has written the file since then.
 	Edited bool
@@ -42,6 +42,8 @@ type Store interface {
 	Delete(ctx context.Context, name string, force bool) error
 	// Files returns up to limit files whose names sort after the given one.
 	Files(ctx context.Context, name, after string, limit int) ([]File, error)
+	// Walk visits, by name, the files whose names sort after the given one.
+	Walk(ctx context.Context, name, after string, visit Visitor) error
 	StatFile(ctx context.Context, name, file string) (File, error)
 	DeleteFile(ctx context.Context, name, file string) error
 	// Open reads a file.

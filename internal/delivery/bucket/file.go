@@ -19,12 +19,17 @@ func (l *Local) StatFile(_ context.Context, name, file string) (found File, err 
 		if found, _, err = locate(data, bucket, name, file); err != nil {
 			return err
 		}
-		stored, err := readRecord(data, recordPath(name, keyOf(file)))
-		found.Metadata = stored.Metadata
-		found.Edited = stored.Metadata != nil && !stored.describes(found)
+		found, err = withMetadata(data, name, found)
 		return err
 	})
 	return found, err
+}
+
+func withMetadata(data *os.Root, name string, file File) (File, error) {
+	stored, err := readRecord(data, recordPath(name, keyOf(file.Name)))
+	file.Metadata = stored.Metadata
+	file.Edited = stored.Metadata != nil && !stored.describes(file)
+	return file, diskError(name, err)
 }
 
 // DeleteFile implements Store. It also removes the folders that it leaves empty.

@@ -10,8 +10,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 
@@ -32,6 +30,7 @@ type Local struct {
 	dataDir string
 	noSync  bool
 	staging staging
+	folders folders
 	// placing is held while a bucket is created or deleted, or a file in one is placed or removed.
 	placing sync.Mutex
 }
@@ -164,14 +163,14 @@ func (l *Local) List(context.Context) ([]Info, error) {
 }
 
 // Delete implements Store. Empty folders do not count as files.
-func (l *Local) Delete(_ context.Context, name string, force bool) error {
+func (l *Local) Delete(ctx context.Context, name string, force bool) error {
 	l.placing.Lock()
 	defer l.placing.Unlock()
 	err := l.inBucket(name, func(data, bucket *os.Root) error {
 		if force {
 			return nil
 		}
-		return requireEmpty(data, bucket, name)
+		return l.requireEmpty(ctx, data, bucket, name)
 	})
 	if err != nil {
 		return err
@@ -184,70 +183,21 @@ func (l *Local) Delete(_ context.Context, name string, force bool) error {
 	})
 }
 
-func requireEmpty(data, bucket *os.Root, name string) error {
+func (l *Local) requireEmpty(ctx context.Context, data, bucket *os.Root, name string) error {
 	refuse := func(file string) error {
 		return spec.Errorf(spec.FailedPrecondition,
 			"bucket %s holds files, such as %.300q; remove them, or delete it with force (force_destroy = true in Terraform)", name, file)
 	}
-	others, err := filesByKey(data, name, "")
+	others, err := l.namesByKey(ctx, data, name)
 	if len(others) > 0 {
-		return refuse(others[0].Name)
+		return refuse(others[0])
 	}
-	return cmp.Or(err, walk(bucket.FS(), ".", "", refuse))
-}
-
-// Files implements Store. It lists regular files only.
-func (l *Local) Files(_ context.Context, name, after string, limit int) ([]File, error) {
-	files := []File{}
-	err := l.inBucket(name, func(data, bucket *os.Root) error {
-		err := walk(bucket.FS(), ".", after, func(file string) error {
-			if len(files) >= limit {
-				return fs.SkipAll
-			}
-			if info, err := bucket.Lstat(file); err == nil && info.Mode().IsRegular() {
-				files = append(files, describe(file, info))
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, fs.SkipAll) {
-			return err
+	return cmp.Or(err, fs.WalkDir(bucket.FS(), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return unlessGone(err)
 		}
-		others, err := filesByKey(data, name, after)
-		files = append(files, others...)
-		return err
-	})
-	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return files[:min(len(files), limit)], err
-}
-
-// walk visits every entry but folders, sorted by full path, unlike fs.WalkDir. It
-// skips a folder whose paths all sort before the argument after.
-func walk(bucket fs.FS, folder, after string, visit func(file string) error) error {
-	entries, err := fs.ReadDir(bucket, folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	keys := make([]string, len(entries))
-	for i, entry := range entries {
-		keys[i] = path.Join(folder, entry.Name())
-		if entry.IsDir() {
-			keys[i] += "/"
-		}
-	}
-	slices.Sort(keys)
-	for _, key := range keys {
-		var err error
-		inner, isFolder := strings.CutSuffix(key, "/")
-		if isFolder && (key > after || strings.HasPrefix(after, key)) {
-			err = walk(bucket, inner, after, visit)
-		} else if key > after {
-			err = visit(key)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return refuse(file)
+	}))
 }
 
 // Open implements Store.

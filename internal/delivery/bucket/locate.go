@@ -1,10 +1,12 @@
 package bucket
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -78,20 +80,22 @@ func meetsOtherSpelling(data, bucket *os.Root, file string) bool {
 	return false
 }
 
-// filesByKey returns, in no order, a bucket's files that are outside its folder and sort after a name.
-func filesByKey(data *os.Root, name, after string) (files []File, err error) {
-	entries, err := fs.ReadDir(data.FS(), contentFolder(name))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+// namesByKey returns, in order, the names of a bucket's files that are outside its folder.
+func (l *Local) namesByKey(ctx context.Context, data *os.Root, name string) ([]string, error) {
+	folder, err := data.OpenRoot(contentFolder(name))
+	if err != nil {
+		return nil, unlessGone(err)
 	}
-	for _, entry := range entries {
+	defer func() { _ = folder.Close() }()
+	location := filepath.Join(l.dataDir, contentFolder(name))
+	whole := true
+	names, err := l.folders.list(ctx, folder, location, func(entry fs.DirEntry) (string, error) {
 		found, err := readRecord(data, recordPath(name, entry.Name()))
-		if err != nil {
-			return nil, err
-		}
-		if info, err := entry.Info(); err == nil && found.Name > after {
-			files = append(files, describe(found.Name, info))
-		}
+		whole = whole && found.Name != ""
+		return found.Name, err
+	})
+	if !whole {
+		l.folders.sorted.Delete(location) // An upload's record follows its content, and leaves this folder's time as it is.
 	}
-	return files, nil
+	return names, err
 }

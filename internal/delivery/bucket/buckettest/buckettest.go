@@ -92,6 +92,14 @@ func Run(t *testing.T, store bucket.Store) {
 			t.Errorf("after %q come %q; want %q", after, got, want)
 		}
 	}
+	var walked []string
+	Expect(t, store.Walk(ctx, "files", "a-1", func(name string, _ func() (bucket.File, error)) (string, error) {
+		walked = append(walked, name)
+		return map[string]string{"a/b/1": "a/b/" + bucket.AfterAll, "a/c": name, "a0": bucket.AfterAll}[name], nil
+	}), 0)
+	if want := []string{"a/b/1", "a/c", "a0"}; !slices.Equal(walked, want) {
+		t.Errorf("a walk that skips visits %q; want %q", walked, want)
+	}
 	Expect(t, Put(t, store, "files", "a/c", "another"), spec.AlreadyExists)
 	Expect(t, Put(t, store, "files", "../empty/a", "astray"), spec.InvalidArgument)
 	for _, file := range sorted {
