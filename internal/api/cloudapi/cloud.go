@@ -17,6 +17,7 @@ import (
 	"github.com/gorilla/mux"
 	rpccode "google.golang.org/genproto/googleapis/rpc/code"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/jsonbytes"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/cloud"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
@@ -225,5 +226,5 @@ func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // It fails only when the caller has gone.
+	_ = jsonbytes.Write(w, body) // It fails only when the caller has gone.
 }

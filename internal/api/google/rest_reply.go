@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"github.com/go-json-experiment/json/jsontext"
 	rpccode "google.golang.org/genproto/googleapis/rpc/code"
 	"google.golang.org/grpc/status"
@@ -17,6 +18,8 @@ import (
 
 // writeReply fails only if it has written nothing.
 func writeReply(w http.ResponseWriter, reply proto.Message) error {
+	pulled, _ := reply.(*pubsubpb.PullResponse)
+	payloads := takePayloads(pulled)
 	text, err := protojson.Marshal(reply)
 	if err == nil {
 		// protojson varies its spacing from build to build. Compacted, a script
@@ -24,7 +27,7 @@ func writeReply(w http.ResponseWriter, reply proto.Message) error {
 		err = (*jsontext.Value)(&text).Compact()
 	}
 	if err == nil {
-		writeText(w, http.StatusOK, append(text, '\n'))
+		writeText(w, http.StatusOK, withPayloads(append(text, '\n'), payloads))
 	}
 	return err
 }

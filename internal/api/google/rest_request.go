@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"github.com/gorilla/mux"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -76,7 +77,7 @@ func readBody(w http.ResponseWriter, r *http.Request) (body []byte, err error) {
 		return nil, spec.Invalid("Content-Encoding", "is %.100q; it must be gzip, or absent", encoding)
 	}
 	if err == nil {
-		body, err = jsonbytes.Read(reader, r.ContentLength)
+		body, err = jsonbytes.Read(reader, min(r.ContentLength, maxBodyBytes))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, spec.Errorf(spec.InvalidArgument, "the request payload size exceeds the limit of %d bytes", maxBodyBytes)
@@ -95,6 +96,9 @@ func bindBody(request protoreflect.Message, field string, body []byte) error {
 	}
 	if err := jsonbytes.Check(body); err != nil {
 		return err
+	}
+	if publish, isPublish := request.Interface().(*pubsubpb.PublishRequest); isPublish && bindUsualPublish(publish, body) {
+		return nil
 	}
 	err := bindJSON(request, body)
 	if err == nil {

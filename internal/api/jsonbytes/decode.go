@@ -10,15 +10,20 @@ import (
 )
 
 // maxReservedBytes bounds what a body is given before any of it has arrived.
-const maxReservedBytes = 1 << 20
+const maxReservedBytes = 64 << 10
 
 // Read reads a body to its end. length is the declared one, or -1, and only saves copying.
+// The caller has bounded it.
 func Read(body io.Reader, length int64) ([]byte, error) {
-	if length <= 0 || length > maxReservedBytes {
+	if length <= 0 {
 		return io.ReadAll(body)
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
-	_, err := buffer.ReadFrom(body)
+	buffer := bytes.NewBuffer(make([]byte, 0, min(length, maxReservedBytes)+bytes.MinRead))
+	read, err := buffer.ReadFrom(io.LimitReader(body, maxReservedBytes))
+	if err == nil && read == maxReservedBytes {
+		buffer.Grow(int(max(0, length-read)) + bytes.MinRead)
+		_, err = buffer.ReadFrom(body)
+	}
 	return buffer.Bytes(), err
 }
 
@@ -26,6 +31,7 @@ func Read(body io.Reader, length int64) ([]byte, error) {
 // That saves a pass over the text.
 var (
 	lenient = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+	plain   = json.JoinOptions(lenient, jsontext.EscapeForHTML(false))
 	strict  = json.JoinOptions(lenient, json.RejectUnknownMembers(true))
 )
 
@@ -34,6 +40,12 @@ func Decode(body []byte, into any) error { return json.Unmarshal(body, into, len
 
 // DecodeStrict is Decode, but refuses a member that has no field.
 func DecodeStrict(body []byte, into any) error { return json.Unmarshal(body, into, strict) }
+
+// Write writes what encoding/json's Encoder does, but leaves HTML unescaped. It writes as it
+// goes, so a large reply is never whole in memory.
+func Write(to io.Writer, value any) error {
+	return json.MarshalEncode(jsontext.NewEncoder(to, plain), value)
+}
 
 // ValueAt returns the text of the value that holds the byte at an offset and lies within
 // depth objects and lists. It returns nil if the body ends or is malformed before that.

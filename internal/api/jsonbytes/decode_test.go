@@ -3,6 +3,7 @@ package jsonbytes_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
@@ -46,6 +47,30 @@ func TestReadDoesNotTrustTheDeclaredLength(t *testing.T) {
 	for _, length := range []int64{-1, 0, 1, 5000, 6000, 1 << 60} {
 		if got, err := jsonbytes.Read(strings.NewReader(want), length); string(got) != want || err != nil {
 			t.Errorf("declared %d: got %d bytes, %v", length, len(got), err)
+		}
+	}
+}
+
+func TestWriteAgreesWithTheStandardLibrary(t *testing.T) {
+	value := map[string]any{
+		"messages": []wire.Message{{}, {Data: bytes.Repeat([]byte{0xff}, 100_000), Decoded: json.RawMessage(`{ "a": 1, "a": 2 }`)}},
+		"text":     "<é\u2028\x00>", "number": 1e21, "none": []string(nil),
+	}
+	var got, want bytes.Buffer
+	standard := json.NewEncoder(&want)
+	standard.SetEscapeHTML(false)
+	if err := errors.Join(standard.Encode(value), jsonbytes.Write(&got, value)); err != nil || got.String() != want.String() {
+		t.Errorf("the error is %v, and the difference (-want +got):\n%.1000s", err, cmp.Diff(want.String(), got.String()))
+	}
+}
+
+func TestReadTakesTheWholeBodyWhateverItsDeclaredLength(t *testing.T) {
+	for _, size := range []int{0, 1, 64 << 10, 64<<10 + 1, 1 << 20} {
+		body := bytes.Repeat([]byte("x"), size)
+		for _, declared := range []int{-1, size / 2, size, 2 * size} {
+			if got, err := jsonbytes.Read(bytes.NewReader(body), int64(declared)); err != nil || !bytes.Equal(got, body) {
+				t.Errorf("of %d bytes, declared as %d, %d were read, with the error %v", size, declared, len(got), err)
+			}
 		}
 	}
 }

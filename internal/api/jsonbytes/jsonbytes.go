@@ -1,4 +1,4 @@
-// Package jsonbytes reads, limits and decodes the JSON bodies of the REST APIs.
+// Package jsonbytes reads, limits, decodes and writes the JSON bodies of the REST APIs.
 package jsonbytes
 
 import (
