@@ -12,6 +12,9 @@ import (
 // Keys lists the keys that encrypt topics.
 func (b *Broker) Keys() []keyring.Key { return b.engine.Keys.Keys() }
 
+// KeyUsable reports whether a key exists and is enabled.
+func (b *Broker) KeyUsable(name string) bool { return b.engine.Keys.Usable(name) == nil }
+
 // CreateKey creates a key unless it exists, and enables it.
 func (c *Client) CreateKey(ctx context.Context, name string) error {
 	if err := c.engine.Keys.Ensure(name); err != nil {

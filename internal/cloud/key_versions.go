@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/content/keyring"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -17,7 +16,7 @@ func (c *Cloud) Versions(key Resource) []Resource {
 	for _, version := range versions {
 		switch {
 		case version.Path() != primaryOf(key) || version.Fields["state"] == Destroyed:
-		case slices.Contains(c.broker.Keys(), keyring.Key{Name: key.Path(), Enabled: true}):
+		case c.broker.KeyUsable(key.Path()):
 			version.Fields["state"] = Enabled
 		default:
 			version.Fields["state"] = Disabled
