@@ -9,6 +9,7 @@ import (
 	"net"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/credential"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/container"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/fold"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
@@ -121,6 +122,7 @@ func (s *Server) startBroker(ctx context.Context) error {
 		TopicLog:  topicLog,
 		OnPublish: s.onPublish(),
 		Chaos:     s.options.Chaos,
+		Memory:    container.MemoryLimit(),
 		Resume:    s.options.Restore != "",
 	})
 	if err != nil {
@@ -170,6 +172,7 @@ func (s *Server) serve() error {
 		PublicURL:   s.publicURL(),
 		AllowHosts:  s.options.AllowHosts,
 		Certificate: s.signing.TLSKeyPair,
+		Memory:      container.MemoryLimit(),
 		Payloads:    s.broker.Payloads(),
 		Log:         s.options.Log,
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/container"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
@@ -46,6 +47,8 @@ type Options struct {
 	Chaos *int64
 	// Resume takes the clocks up where the data left them, as if no time had passed since.
 	Resume bool
+	// Memory sizes the budget for payloads.
+	Memory container.Memory
 	// Wall replaces time.Now.
 	Wall func() time.Time
 }
@@ -95,7 +98,7 @@ func Open(options Options) (*Broker, error) {
 	b.engine = flow.NewEngine(flow.Options{
 		Store: data, Keys: keys, Schedule: b.schedule, Sinks: options.Sinks,
 		Log: cmp.Or(options.Log, discard), TopicLog: cmp.Or(options.TopicLog, discard),
-		OnPublish: options.OnPublish, Chaos: options.Chaos,
+		OnPublish: options.OnPublish, Chaos: options.Chaos, Payloads: budget.New(options.Memory),
 	})
 	b.Inspector = inspect.New(b.engine)
 	b.jobs = job.NewSet(b.engine, options.Sender)
@@ -192,7 +195,7 @@ func (b *Broker) restore(contents *store.Contents) error {
 	return nil
 }
 
-// Payloads returns the budget that an API asks before it reads a publish.
+// Payloads returns the budget for the payloads that are in memory at once.
 func (b *Broker) Payloads() *budget.Budget { return b.engine.Payloads }
 
 // Health says why nothing can be stored, or returns nil.

@@ -233,7 +233,7 @@ func (r *concurrentRun) checkNothingIsLeft() {
 		r.equal("backlog of "+id+" after a restart", r.statusOf(id), flow.Status{})
 	}
 	r.DropHistory()
-	kept, _, err := r.Recent(name("topic"), "", 0)
+	kept, _, err := r.Recent(r.ctx, name("topic"), "", 0)
 	r.ok(err)
 	r.equal("messages that were not freed", len(kept), 0)
 }

@@ -224,12 +224,12 @@ func TestTailAndRecentConsumeNothing(t *testing.T) {
 	h.publish("a", "b")
 	h.advance(2 * time.Second)
 	h.equal("tail", texts(h.Tail(h.ctx, name("topic"), cursor, time.Hour)), []string{"a", "b"})
-	newest, token, err := h.Recent(name("topic"), "", 2)
+	newest, token, err := h.Recent(h.ctx, name("topic"), "", 2)
 	h.equal("first page", texts(newest, token, err), []string{"b", "a"})
-	h.equal("second page", texts(h.Recent(name("topic"), token, 2)), []string{"before"})
+	h.equal("second page", texts(h.Recent(h.ctx, name("topic"), token, 2)), []string{"before"})
 	h.advance(time.Hour)
 	h.DropHistory()
-	h.equal("once nobody watches", texts(h.Recent(name("topic"), "", 0)), []string{})
+	h.equal("once nobody watches", texts(h.Recent(h.ctx, name("topic"), "", 0)), []string{})
 }
 
 // The traffic stops only once the advance has returned.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,7 +33,9 @@ func (c *console) search(r request) (page, error) {
 		return page{}, err
 	}
 	var traceURL string
-	named, err := c.Broker.Trace(r.Context(), text)
+	tracing, traced := context.WithCancel(r.Context())
+	named, err := c.Broker.Trace(tracing, text)
+	traced() // The search may need the room of that message.
 	if err == nil {
 		traceURL = messageURL(named.Topic.Project, named.MessageID)
 	}

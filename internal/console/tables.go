@@ -38,7 +38,7 @@ func (c *console) tableRows(r request) (page, error) {
 		}
 	}
 	offset := r.offset()
-	read, err := c.Cloud.Tables.Read(r.Context(), name, table.Range{Offset: offset, Limit: rowsPerPage, Reversed: true})
+	read, err := c.Cloud.Rows(r.Context(), name, table.Range{Offset: offset, Limit: rowsPerPage, Reversed: true})
 	// A subscription's table may be yet to come, and the page then waits for it.
 	absent := spec.HasCode(err, spec.NotFound) && len(writers) > 0
 	if err != nil && !absent {

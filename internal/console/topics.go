@@ -39,7 +39,7 @@ func (c *console) inbox(r request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	messages, next, err := c.Broker.Recent(r.name(), r.Form.Get("from"), rowsPerPage)
+	messages, next, err := c.Broker.Recent(r.Context(), r.name(), r.Form.Get("from"), rowsPerPage)
 	type row struct {
 		spec.Message
 		Excerpt string

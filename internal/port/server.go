@@ -17,6 +17,8 @@ import (
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/credential"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/google"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/protobytes"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/container"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 )
 
@@ -32,13 +34,14 @@ const (
 	maxGRPCRequest = 16 << 20
 	maxHeaderBytes = 64 << 10
 	streamWindow   = 5 << 18
-	socketBuffer   = 256 << 10
-	streamWorkers  = 16
+	// Each connection that has anything to send holds a write buffer.
+	readBuffer, writeBuffer = 256 << 10, 128 << 10
+	streamWorkers           = 16
 	// drainTimeout is how long requests under way may take once Close begins.
 	drainTimeout = 300 * time.Millisecond
 )
 
-// Options configure a server. All but Credential and AllowHosts are required.
+// Options configure a server. All but Credential, AllowHosts and Memory are required.
 type Options struct {
 	// Address is the listener's.
 	Address    *net.TCPAddr
@@ -50,7 +53,9 @@ type Options struct {
 	Certificate func() (*tls.Certificate, error)
 	// Payloads is asked before a large body is read.
 	Payloads *budget.Budget
-	Log      *slog.Logger
+	// Memory sizes what gRPC buffers for each call.
+	Memory container.Memory
+	Log    *slog.Logger
 }
 
 // Server is the emulator's one port.
@@ -67,19 +72,22 @@ type Server struct {
 // NewServer returns a server that does not serve yet. The caller closes it.
 func NewServer(options Options) *Server {
 	s := &Server{options: options}
-	s.GRPC = grpc.NewServer(slices.Concat(s.grpcCredentialOptions(), s.grpcLogOptions(), grpcTransportOptions())...)
+	s.GRPC = grpc.NewServer(slices.Concat(s.grpcCredentialOptions(), s.grpcLogOptions(), grpcTransportOptions(options.Memory))...)
+	options.Payloads.SetHangUp(s.hangUp)
 	return s
 }
 
-func grpcTransportOptions() []grpc.ServerOption {
+func grpcTransportOptions(memory container.Memory) []grpc.ServerOption {
 	return []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(countGRPC),
+		grpc.ChainUnaryInterceptor(countGRPC), protobytes.KeepReservations(),
 		grpc.MaxRecvMsgSize(maxGRPCRequest), grpc.MaxHeaderListSize(maxHeaderBytes),
 		grpc.ConnectionTimeout(headerTimeout), grpc.WaitForHandlers(true),
 		// Fixed windows avoid the pings by which gRPC would size them, and long-lived workers
 		// avoid growing a new stack for each call.
-		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(maxGRPCRequest), grpc.NumStreamWorkers(streamWorkers),
-		grpc.ReadBufferSize(socketBuffer), grpc.WriteBufferSize(socketBuffer),
+		grpc.StaticStreamWindowSize(int32(memory.Scale(streamWindow))), grpc.StaticConnWindowSize(maxGRPCRequest),
+		grpc.NumStreamWorkers(streamWorkers),
+		// grpcConn buffers the reads.
+		grpc.ReadBufferSize(0), grpc.WriteBufferSize(int(memory.Scale(writeBuffer))),
 		// The default policy would disconnect clients that ping often.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
 	}
@@ -88,6 +96,7 @@ func grpcTransportOptions() []grpc.ServerOption {
 // Serve starts to answer a listener's connections. routes checks the credential itself,
 // with RequireCredential.
 func (s *Server) Serve(listener net.Listener, routes http.Handler) {
+	s.splitter = splitPort(listener, s.options.Certificate)
 	s.web = &http.Server{
 		Handler:           s.beforeRoutes(routes),
 		ReadHeaderTimeout: headerTimeout,
@@ -97,8 +106,10 @@ func (s *Server) Serve(listener net.Listener, routes http.Handler) {
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(s.options.Log.Handler(), slog.LevelWarn),
 		ConnState:         s.countConnection,
+		ConnContext:       withPeer,
+		// A closed connection ends only a request whose body has been read.
+		BaseContext: func(net.Listener) context.Context { return s.splitter.open },
 	}
-	s.splitter = splitPort(listener, s.options.Certificate)
 	// Both return only at shutdown, so their errors carry no information.
 	s.goroutines.Go(func() { _ = s.web.Serve(s.splitter.http) })
 	s.goroutines.Go(func() { _ = s.GRPC.Serve(google.WatchReplies(s.splitter.grpc)) })

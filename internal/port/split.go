@@ -82,12 +82,12 @@ func (p *splitter) route(raw net.Conn) {
 	}
 	_ = raw.SetDeadline(time.Time{})
 	conn.forget = context.AfterFunc(p.open, func() { _ = raw.Close() })
-	to := p.http
+	to, routed := p.http, conn.withState()
 	if string(conn.peeked) == http2Preface {
-		to = p.grpc
+		to, routed = p.grpc, &grpcConn{Conn: conn}
 	}
 	select {
-	case to.connections <- conn.withState():
+	case to.connections <- routed:
 	case <-p.life.Done():
 		_ = conn.Close()
 	}

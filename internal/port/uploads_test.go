@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
 	"net/http"
 	"testing"
 	"testing/synctest"
@@ -17,18 +15,15 @@ import (
 // sendSlowly posts twenty bytes with a pause after each, in the fake time of a bubble, and returns the reply's status.
 func sendSlowly(t *testing.T, path string, pause time.Duration) (status int) {
 	synctest.Test(t, func(t *testing.T) {
-		address := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}
-		listener := newInbox(address)
-		server := NewServer(Options{Address: address, Payloads: budget.New(), Log: slog.New(slog.DiscardHandler)})
-		server.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		server := newPiped(budget.New(0))
+		server.Serve(server.listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if _, err := io.Copy(io.Discard, r.Body); err != nil {
 				w.WriteHeader(http.StatusRequestTimeout)
 			}
 		}))
 		defer server.Close()
-		client, served := net.Pipe()
+		client, _ := server.dial(t.Context(), "")
 		defer client.Close()
-		listener.connections <- served
 		go func() {
 			_, err := fmt.Fprintf(client, "POST %s HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: 20\r\n\r\n", path)
 			for sent := 0; sent < 20 && err == nil; sent++ {

@@ -34,7 +34,7 @@ func (a *API) listRows(c call, t cloud.Resource) (any, error) {
 		}
 	}
 	// The rows come first: a column that is added in between is left out, not misread.
-	read, err := a.Cloud.Tables.Read(c.Context(), cloud.TableName(t), table.Range{Offset: offset, Limit: size})
+	read, err := a.Cloud.Rows(c.Context(), cloud.TableName(t), table.Range{Offset: offset, Limit: size})
 	fields, fieldsErr := a.Cloud.Tables.Fields(c.Context(), cloud.TableName(t))
 	err = cmp.Or(err, fieldsErr)
 	if err != nil && !spec.HasCode(err, spec.NotFound) {

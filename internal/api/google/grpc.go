@@ -22,6 +22,9 @@ func (a *API) Register(server grpc.ServiceRegistrar) {
 		service.Methods, service.Streams = slices.Clone(service.Methods), slices.Clone(service.Streams)
 		for i, method := range service.Methods {
 			service.Methods[i].Handler = a.unaryHandler(method)
+			if method.MethodName == "Pull" {
+				service.Methods[i].Handler = a.keepingReservation(service.Methods[i].Handler)
+			}
 		}
 		for i, stream := range service.Streams {
 			service.Streams[i].Handler = func(api any, call grpc.ServerStream) error {
@@ -48,6 +51,18 @@ func (a *API) unaryHandler(method grpc.MethodDesc) grpc.MethodHandler {
 			return err
 		}, intercept)
 		return reply, fitTrailers(ctx, toStatus(a.missingFirst(ctx, decoded, err)))
+	}
+}
+
+// keepingReservation has the reply to a pull keep its room until it is written, which is after the call has ended.
+func (a *API) keepingReservation(pull grpc.MethodHandler) grpc.MethodHandler {
+	return func(_ any, ctx context.Context, read func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
+		call := &pullCall{API: a}
+		reply, err := pull(call, ctx, read, intercept)
+		if err != nil {
+			return nil, err
+		}
+		return protobytes.Reserved(reply.(proto.Message), call.reservation), nil
 	}
 }
 

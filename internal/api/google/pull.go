@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -25,6 +26,16 @@ const (
 
 // Pull leases messages. If there are none, it answers before the caller's deadline.
 func (a *API) Pull(ctx context.Context, request *pubsubpb.PullRequest) (*pubsubpb.PullResponse, error) {
+	return (&pullCall{API: a}).Pull(ctx, request)
+}
+
+// pullCall is the API for one Pull. It remembers the room of the reply.
+type pullCall struct {
+	*API
+	reservation *budget.Reservation
+}
+
+func (a *pullCall) Pull(ctx context.Context, request *pubsubpb.PullRequest) (*pubsubpb.PullResponse, error) {
 	name, err := parseSubscription(request.GetSubscription())
 	if err != nil {
 		return nil, err
@@ -37,6 +48,7 @@ func (a *API) Pull(ctx context.Context, request *pubsubpb.PullRequest) (*pubsubp
 		wait = min(wait, left-min(left/2, time.Second))
 	}
 	pulled, err := a.Broker.Pull(ctx, name, flow.PullOptions{MaxMessages: int(request.GetMaxMessages()), MaxBytes: maxPullBytes, Wait: wait})
+	a.reservation = pulled.Reservation
 	return &pubsubpb.PullResponse{ReceivedMessages: showDeliveries(pulled)}, err
 }
 

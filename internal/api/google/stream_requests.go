@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 
@@ -14,6 +15,9 @@ import (
 // maxHeldAcks is how many acks may accumulate before they are applied, even if more
 // requests are queued.
 const maxHeldAcks = 10_000
+
+// idleAfter is the wall time without a request after which a stream's goroutine for them ends.
+const idleAfter = time.Second
 
 func checkLaterRequest(request *pubsubpb.StreamingPullRequest) error {
 	const firstOnly = "may be set only in the first request of a stream"
@@ -30,23 +34,52 @@ func checkLaterRequest(request *pubsubpb.StreamingPullRequest) error {
 	return checkAckRequestSize(request)
 }
 
-// applyRequests applies requests in order, including those that were read before the stream ended.
-func (s *stream) applyRequests(requests <-chan received) error {
-	for {
-		got, more := next(s.life, requests)
-		if !more {
-			return nil
-		}
-		err := got.err
-		if err == nil {
-			err = s.obeyOne(got.request)
-		}
-		if err != nil || len(requests) == 0 || len(s.acks) >= maxHeldAcks {
-			if err = cmp.Or(s.applyAcks(), err); err != nil {
-				return err
-			}
-		}
+// startApplying gives the queued requests a goroutine, unless they have one.
+func (s *stream) startApplying() {
+	if len(s.requests) == 0 || s.life.Err() != nil || !s.applying.TryLock() {
+		return
 	}
+	go func() {
+		s.applyRequests()
+		s.applying.Unlock()
+		s.startApplying() // For a request that came just now.
+	}()
+}
+
+// applyRequests applies requests in order, until none comes for a while or the stream has
+// ended. That includes those which were read before its end.
+func (s *stream) applyRequests() {
+	idle := time.NewTimer(idleAfter)
+	defer idle.Stop()
+	for !s.failed {
+		var got received
+		select {
+		case got = <-s.requests:
+		case <-idle.C:
+			return
+		case <-s.life.Done():
+			if len(s.requests) == 0 {
+				return
+			}
+			got = <-s.requests
+		}
+		if err := s.apply(got); err != nil {
+			s.failed = true
+			s.end(err)
+		}
+		idle.Reset(idleAfter)
+	}
+}
+
+func (s *stream) apply(got received) error {
+	err := got.err
+	if err == nil {
+		err = s.obeyOne(got.request)
+	}
+	if err != nil || len(s.requests) == 0 || len(s.acks) >= maxHeldAcks {
+		return cmp.Or(s.applyAcks(), err)
+	}
+	return nil
 }
 
 func (s *stream) obeyOne(request *pubsubpb.StreamingPullRequest) error {
@@ -60,7 +93,8 @@ func (s *stream) obeyOne(request *pubsubpb.StreamingPullRequest) error {
 	if len(request.GetAckIds())+len(request.GetModifyDeadlineAckIds())+len(request.GetModifyDeadlineSeconds()) == 0 && !s.source.Stalled() {
 		// Any response answers a ping, so none is added to a full queue.
 		select {
-		case s.replies <- &pubsubpb.StreamingPullResponse{}:
+		case s.replies <- struct{}{}:
+			s.reply(&pubsubpb.StreamingPullResponse{})
 		default:
 		}
 	}
@@ -129,7 +163,8 @@ func (s *stream) applyAcks() error {
 
 func (s *stream) confirm(reply *pubsubpb.StreamingPullResponse) {
 	select {
-	case s.replies <- reply:
+	case s.replies <- struct{}{}:
+		s.reply(reply)
 	case <-s.life.Done():
 	}
 }

@@ -1,6 +1,7 @@
 // Package protobytes limits a gRPC request before it is decoded. A size limit is enough
 // for a request without a payload. The others may be 10 MB, so their values are counted:
-// decoding 9 MB of empty messages allocates 700 MB.
+// decoding 9 MB of empty messages allocates 700 MB. The package also keeps an encoded reply
+// within the budget for payloads.
 package protobytes
 
 import (

@@ -7,7 +7,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/protobytes"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/rocketmq/wire"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -33,7 +35,7 @@ func (s *Service) receive(stream grpc.ServerStream) error {
 	if err := stream.RecvMsg(&request); err != nil {
 		return err
 	}
-	messages, err := s.lease(stream.Context(), &request)
+	messages, reservation, err := s.lease(stream.Context(), &request)
 	if err == nil && len(messages) == 0 {
 		err = refuse(wire.Code_MESSAGE_NOT_FOUND, "no new message")
 	}
@@ -41,32 +43,33 @@ func (s *Service) receive(stream grpc.ServerStream) error {
 		return err
 	}
 	for _, message := range messages {
-		if err := stream.SendMsg(&wire.ReceiveFrame{Message: message}); err != nil {
+		if err := stream.SendMsg(protobytes.Reserved(&wire.ReceiveFrame{Message: message}, reservation)); err != nil {
 			return err
 		}
 	}
 	return stream.SendMsg(&wire.ReceiveFrame{DeliveryTimestamp: timestamppb.Now()})
 }
 
-// lease waits for messages on behalf of a member, and stops if the member leaves.
-func (s *Service) lease(ctx context.Context, request *wire.ReceiveRequest) ([]*wire.Message, error) {
+// lease waits for messages on behalf of a member, and stops if the member leaves. Their
+// reservation lasts until ctx ends.
+func (s *Service) lease(ctx context.Context, request *wire.ReceiveRequest) ([]*wire.Message, *budget.Reservation, error) {
 	m := s.roster.touch(clientID(ctx))
 	m.running.Store(true)
 	if err := checkConsumerType(wire.ClientType(m.clientType.Load())); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	topic := request.GetQueue().GetTopic()
 	r, err := joinRequestOf(request.GetGroup(), topic, request.GetFilter())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options, err := pullOptions(request)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	subscription, err := s.subscriptionFor(ctx, m, r)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	m.holds.undo(ctx, request.GetAttemptId())
 
@@ -79,10 +82,11 @@ func (s *Service) lease(ctx context.Context, request *wire.ReceiveRequest) ([]*w
 	defer context.AfterFunc(m.life, cancel)()
 	pulled, err := s.broker.Pull(poll, subscription.Name, options)
 	if spec.HasCode(err, spec.Canceled) && poll.Err() != nil {
-		return nil, nil
+		return nil, nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	context.AfterFunc(ctx, pulled.Reservation.Extend())
 	if request.GetAutoRenew() {
 		m.holds.add(ctx, pulled, request.GetAttemptId())
 	}
@@ -90,7 +94,7 @@ func (s *Service) lease(ctx context.Context, request *wire.ReceiveRequest) ([]*w
 	for i, delivery := range pulled.Deliveries {
 		messages[i] = messageOf(delivery, topic, receipt{ackID: delivery.AckID, renewed: request.GetAutoRenew()}, options.Deadline)
 	}
-	return messages, nil
+	return messages, pulled.Reservation, nil
 }
 
 func pullOptions(request *wire.ReceiveRequest) (flow.PullOptions, error) {

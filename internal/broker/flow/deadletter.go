@@ -8,6 +8,7 @@ import (
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/fold"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/msgid"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/queue"
@@ -43,10 +44,17 @@ func (s *Subscription) forwardDeadLetters(ctx context.Context) {
 	s.saver.Kick() // The caller has gone, so the job takes over.
 }
 
+// reserveMove waits for room to copy messages to another topic.
+func (s *Subscription) reserveMove(sequences []uint64) *budget.Reservation {
+	return s.engine.Payloads.Outgoing(s.engine.Life, s.Topic, s.Topic.BytesOf(sequences))
+}
+
 // forward moves letters in one commit with their removal from the backlog.
 func (s *Subscription) forward(ctx context.Context, letters []queue.DeadLetter, settings *spec.Subscription) error {
 	var ops []store.Op
-	a := s.address(ctx, letters, settings)
+	sequences := slice.Map(letters, func(l queue.DeadLetter) uint64 { return l.Sequence })
+	defer s.reserveMove(sequences).Release()
+	a := s.address(ctx, letters, sequences, settings)
 	if len(a.messages) > 0 {
 		a.onPlaced = func() { s.noteDeadLetters(letters, a.topic, a.first) }
 		op, err := a.encode()
@@ -97,11 +105,10 @@ func refuseAll(letters []queue.DeadLetter, refusal error) {
 
 // address returns the copies of some letters that the dead-letter topic admits. It marks
 // the other letters as refused or dropped.
-func (s *Subscription) address(ctx context.Context, letters []queue.DeadLetter, settings *spec.Subscription) *addition {
+func (s *Subscription) address(ctx context.Context, letters []queue.DeadLetter, sequences []uint64, settings *spec.Subscription) *addition {
 	to, admission, err := s.engine.deadLetterTopic(settings)
 	originals := make(map[uint64]spec.Message, len(letters))
 	if err == nil {
-		sequences := slice.Map(letters, func(l queue.DeadLetter) uint64 { return l.Sequence })
 		err = s.Topic.Read(sequences, func(sequence uint64, message *spec.Message) { originals[sequence] = *message })
 	}
 	if err != nil {

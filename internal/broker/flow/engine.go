@@ -28,6 +28,7 @@ type Options struct {
 	Store    *store.Store
 	Keys     *keyring.Ring
 	Schedule *schedule.Schedule
+	Payloads *budget.Budget
 	Sinks    map[spec.DeliveryType]Sink
 	// Log gets failures that no caller is waiting to hear. TopicLog gets each publish and
 	// push attempt of the topics that ask for it.
@@ -85,11 +86,10 @@ type Engine struct {
 // NewEngine returns an engine with no topic. The caller stops it.
 func NewEngine(options Options) *Engine {
 	e := &Engine{
-		Store: options.Store, Keys: options.Keys, Sinks: options.Sinks,
+		Store: options.Store, Keys: options.Keys, Sinks: options.Sinks, Payloads: options.Payloads,
 		Log: options.Log, topicLog: options.TopicLog, onPublish: options.OnPublish,
 
 		Scripts:       transform.NewEngine(),
-		Payloads:      budget.New(),
 		Clocks:        clocks.NewSet(options.Schedule),
 		Topics:        catalog.NewTable[Topic](spec.KindTopic),
 		Subscriptions: catalog.NewTable[Subscription](spec.KindSubscription),

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/budget"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/queue"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -35,6 +36,9 @@ type Pulled struct {
 	Deliveries []Delivery
 	// Settings are the subscription's at that moment. They must not be changed.
 	Settings *spec.Subscription
+	// Reservation is the room of the messages, until a pull's context ends or a stream's next
+	// Receive. A caller that has them in memory for longer extends it.
+	Reservation *budget.Reservation
 }
 
 // Pull leases messages. It returns as soon as there are any.
@@ -44,10 +48,8 @@ func (s *Subscription) Pull(ctx context.Context, options PullOptions) (Pulled, e
 	r.faults.Streamed = options.Streamed
 	limit := queue.Limit{Messages: min(options.MaxMessages, maxPageMessages), Bytes: cmp.Or(options.MaxBytes, MaxPageBytes)}
 	deliveries, err := r.receive(ctx, limit, time.Now().Add(options.Wait))
-	if r.reservation != nil {
-		context.AfterFunc(ctx, r.reservation.Release) // The reply has then been encoded.
-	}
-	return Pulled{Deliveries: deliveries, Settings: s.Settings()}, err
+	r.reservation.ReleaseAfter(ctx) // The reply has then been encoded.
+	return Pulled{Deliveries: deliveries, Settings: s.Settings(), Reservation: r.reservation}, err
 }
 
 // Answer is a client's ack, nack or extension of some leases.

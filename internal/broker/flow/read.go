@@ -1,7 +1,10 @@
 package flow
 
 import (
+	"context"
 	"iter"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/msgid"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/queue"
@@ -19,15 +22,32 @@ func (t *Topic) Read(sequences []uint64, visit func(uint64, *spec.Message)) erro
 	})
 }
 
-// readHeaders is read without payloads and ids.
-func (t *Topic) readHeaders(sequences []uint64, visit func(uint64, *spec.Message)) error {
-	return t.Log.Read(sequences, false, t.engine.Keys, visit)
+// ReadForReply is Read for a page that a call returns. It waits for room, which it keeps until ctx ends.
+func (t *Topic) ReadForReply(ctx context.Context, sequences []uint64, visit func(uint64, *spec.Message)) error {
+	t.engine.Payloads.Reply(ctx, t.BytesOf(sequences))
+	if err := t.engine.Interruption(ctx); err != nil {
+		return err
+	}
+	return t.Read(sequences, visit)
 }
 
-// ReadAll is read into a list.
-func (t *Topic) ReadAll(sequences []uint64) (messages []spec.Message, err error) {
-	err = t.Read(sequences, func(_ uint64, message *spec.Message) { messages = append(messages, *message) })
+// ReadAll is ReadForReply into a list.
+func (t *Topic) ReadAll(ctx context.Context, sequences []uint64) (messages []spec.Message, err error) {
+	err = t.ReadForReply(ctx, sequences, func(_ uint64, message *spec.Message) { messages = append(messages, *message) })
 	return messages, err
+}
+
+// Scan visits messages that the caller does not keep. They have no id, and a payload only if withData is set.
+func (t *Topic) Scan(ctx context.Context, sequences []uint64, withData bool, visit func(uint64, *spec.Message)) error {
+	// One publish at a time is in memory, with its payloads even if they are not wanted.
+	defer t.engine.Payloads.Scanning(ctx, t, min(t.BytesOf(sequences), spec.MaxPublishBytes)).Release()
+	return t.Log.Read(sequences, withData, t.engine.Keys, visit)
+}
+
+// BytesOf adds up the sizes of some messages.
+func (t *Topic) BytesOf(sequences []uint64) int64 {
+	log := t.Log.Index()
+	return log.BytesOf(roaring64.BitmapOf(sequences...))
 }
 
 // filters reports whether the subscription may not get every message of its topic.
@@ -38,7 +58,7 @@ func (s *Subscription) filters() bool {
 // applyFilter passes messages through a filter, which may be nil. A redriven message passes
 // for its own subscription, and for no other.
 func (s *Subscription) applyFilter(compiled *filter.Filter, sequences []uint64) (verdicts queue.Verdicts, err error) {
-	err = s.Topic.readHeaders(sequences, func(sequence uint64, message *spec.Message) {
+	err = s.ReadHeaders(sequences, func(sequence uint64, message *spec.Message) {
 		switch addressee := message.Lineage.Addressee(); {
 		case addressee != 0 && addressee != s.ID:
 			verdicts.Foreign = append(verdicts.Foreign, sequence)
@@ -76,7 +96,7 @@ func PageOf(log *store.Index, sequences iter.Seq[uint64], limit int) (page []uin
 // A reply, and a page of messages that nobody leases, stops at these.
 const maxPageMessages, MaxPageBytes = 1000, spec.MaxPublishBytes
 
-// ReadHeaders is that of the subscription's topic.
+// ReadHeaders visits messages without their payloads and ids.
 func (s *Subscription) ReadHeaders(sequences []uint64, visit func(uint64, *spec.Message)) error {
-	return s.Topic.readHeaders(sequences, visit)
+	return s.Topic.Scan(s.engine.Life, sequences, false, visit)
 }

@@ -31,7 +31,17 @@ type Delivery struct {
 
 // Release says that a deliverer with LeaseOptions.Holds no longer has the message in
 // memory. It is called once.
-func (d *Delivery) Release() { d.reservation.Return(d.lease.Bytes) }
+func (d *Delivery) Release() { d.reservation.Return(weightOf(d.lease)) }
+
+// deliveryOverhead is the memory that a delivery takes beyond its message.
+const deliveryOverhead = 512
+
+func weightOf(leases ...queue.Lease) (bytes int64) {
+	for i := range leases {
+		bytes += leases[i].Bytes + deliveryOverhead
+	}
+	return bytes
+}
 
 // Lease names the delivery for an outcome, without holding on to its payload.
 func (d *Delivery) Lease() queue.Lease { return d.lease }
@@ -100,7 +110,7 @@ func (r *receiver) receive(ctx context.Context, limit queue.Limit, until time.Ti
 			if err := s.Faults.Obey(&r.faults, q, r.Receiver); err != nil {
 				return nil, err
 			}
-			return q.Receive(r.Receiver, limit, lastChance), nil
+			return r.lease(q, limit, lastChance), nil
 		})
 		switch {
 		case err != nil:
@@ -116,6 +126,18 @@ func (r *receiver) receive(ctx context.Context, limit queue.Limit, until time.Ti
 			r.sleep(ctx, until)
 		}
 	}
+}
+
+// lease gives a stream less than its limit while memory is short.
+func (r *receiver) lease(q *queue.Queue, limit queue.Limit, lastChance bool) (leases []queue.Lease) {
+	if !r.Shares {
+		return q.Receive(r.Receiver, limit, lastChance)
+	}
+	r.subscription.engine.Payloads.SizeBatch(limit.Bytes, func(bytes int64) {
+		fitting := queue.Limit{Messages: min(limit.Messages, int(bytes/deliveryOverhead)), Bytes: bytes}
+		leases = q.Receive(r.Receiver, fitting, lastChance)
+	})
+	return leases
 }
 
 // batch is leases whose messages have not been read yet.
@@ -138,12 +160,9 @@ func (r *receiver) take(ctx context.Context, limit queue.Limit, lease func(*queu
 		taken.leases, err = lease(q)
 		if len(taken.leases) > 0 {
 			taken.settings = s.Settings()
-			var bytes int64
-			for i := range taken.leases {
-				bytes += taken.leases[i].Bytes
-			}
+			bytes := weightOf(taken.leases...)
 			var room bool
-			r.reservation, room = s.engine.Payloads.TryOutgoing(bytes)
+			r.reservation, room = s.engine.Payloads.TryOutgoing(ctx, bytes)
 			if !room {
 				taken.waitsFor = bytes
 				q.Suspend(taken.leases)
@@ -182,7 +201,7 @@ func (r *receiver) fill(ctx context.Context, taken batch) ([]Delivery, error) {
 	s := r.subscription
 	leases := taken.leases
 	if taken.waitsFor > 0 {
-		r.reservation = s.engine.Payloads.Outgoing(ctx, taken.waitsFor)
+		r.reservation = s.engine.Payloads.Outgoing(ctx, s.Topic, taken.waitsFor)
 		if r.reservation == nil {
 			s.Do(func(q *queue.Queue) { q.Return(leases) })
 			return nil, s.engine.Interruption(ctx)

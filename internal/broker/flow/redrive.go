@@ -77,7 +77,7 @@ func (s *Subscription) redrivePage(page []uint64, result *RedriveResult) error {
 	}
 	var others []queue.Header
 	letters := map[*Subscription][]uint64{}
-	if err := s.Topic.readHeaders(page, func(sequence uint64, message *spec.Message) {
+	if err := s.ReadHeaders(page, func(sequence uint64, message *spec.Message) {
 		switch to, isLetter := s.Topic.returnAddress(message); {
 		case returned.Contains(sequence):
 			result.Repeated++
@@ -157,6 +157,7 @@ func (t *Topic) returnAddress(message *spec.Message) (to *Subscription, isLetter
 
 // returnTo moves dead letters in one commit, and counts them.
 func (s *Subscription) returnTo(to *Subscription, sequences []uint64) (int64, error) {
+	defer s.reserveMove(sequences).Release()
 	for {
 		wanted := roaring64.BitmapOf(sequences...)
 		s.Do(func(q *queue.Queue) { wanted.And(q.Movable()) })

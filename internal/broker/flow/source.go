@@ -185,6 +185,7 @@ func (s *Source) Lease(ctx context.Context, options LeaseOptions) ([]Delivery, e
 		}
 		if deliveries, err := r.fill(ctx, taken); err != nil || len(deliveries) > 0 {
 			if options.Holds && err == nil {
+				r.reservation.Keep(weightOf(leasesOf(deliveries)...))
 				r.reservation = nil
 			}
 			return deliveries, err

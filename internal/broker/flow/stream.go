@@ -59,6 +59,14 @@ func (st *Stream) Receive(ctx context.Context) (Pulled, error) {
 		st.sentLarge = false
 		st.takesLarge = !st.awaitConfirmation(ctx)
 	}
+	if s.engine.Payloads.Tight() {
+		// So a client that is slow to read has one batch in memory, and not several.
+		select {
+		case <-r.reservation.End():
+		case <-ctx.Done():
+		case <-s.engine.Life.Done():
+		}
+	}
 	deliveries, err := r.receive(ctx, queue.Limit{Messages: maxPageMessages, Bytes: streamBatchBytes}, time.Time{})
 	if err != nil {
 		return Pulled{}, err
@@ -70,7 +78,7 @@ func (st *Stream) Receive(ctx context.Context) (Pulled, error) {
 		st.sentLarge = !st.takesLarge
 		s.Do(func(q *queue.Queue) { q.AwaitConfirmation(r.Receiver, deliveries[0].lease) })
 	}
-	return Pulled{Deliveries: deliveries, Settings: s.Settings()}, nil
+	return Pulled{Deliveries: deliveries, Settings: s.Settings(), Reservation: r.reservation}, nil
 }
 
 // awaitConfirmation keeps other messages off a stream that a large one may be about to break.

@@ -157,7 +157,7 @@ func (s *Subscription) read(read queue.Read, compiled *filter.Filter) (answer fu
 		return func(q *queue.Queue) { q.Filtered(read, verdicts) }, err
 	}
 	headers := make([]queue.Header, 0, len(read.Sequences))
-	err = s.Topic.readHeaders(read.Sequences, func(sequence uint64, message *spec.Message) {
+	err = s.ReadHeaders(read.Sequences, func(sequence uint64, message *spec.Message) {
 		h := queue.Header{Sequence: sequence, Key: message.OrderingKey}
 		if !message.DeliverAt.IsZero() {
 			h.DeliverAt = message.DeliverAt.UnixNano()

@@ -43,7 +43,8 @@ func (in *Inspector) Peek(ctx context.Context, name spec.Name, token string, lim
 		return []Peeked{}, "", err
 	}
 	messages := make(map[uint64]spec.Message, len(page))
-	if err := s.Topic.Read(page, func(sequence uint64, message *spec.Message) { messages[sequence] = *message }); err != nil {
+	err = s.Topic.ReadForReply(ctx, page, func(sequence uint64, message *spec.Message) { messages[sequence] = *message })
+	if err != nil {
 		return nil, "", err
 	}
 	peeked = make([]Peeked, 0, len(page))

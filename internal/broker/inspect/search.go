@@ -98,22 +98,40 @@ func (in *Inspector) Search(ctx context.Context, query SearchQuery) (SearchResul
 			s.Forgotten = int64(log.Head - log.Held(0, log.Head).GetCardinality())
 		}
 	}
-	bytes := 0
+	if err := s.readPage(ctx); err != nil {
+		return SearchResult{}, err
+	}
+	slices.Sort(s.Unsearched)
+	return s.SearchResult, nil
+}
+
+// readPage turns the hits that fit a page into matches.
+func (s *scan) readPage(ctx context.Context) error {
+	engine := s.inspector.engine
+	var bytes int64
 	for i, hit := range s.hits {
 		if i == s.wanted-1 || bytes >= flow.MaxPageBytes {
 			last := s.hits[i-1]
 			s.Next = fmt.Sprintf(placeFormat, last.published, last.topic, last.sequence)
+			s.hits = s.hits[:i]
 			break
 		}
-		if t := in.engine.Logs.Get(hit.topic); t != nil {
+		if t := engine.Logs.Get(hit.topic); t != nil {
+			bytes += t.BytesOf([]uint64{hit.sequence})
+		}
+	}
+	engine.Payloads.Reply(ctx, bytes)
+	if err := engine.Interruption(ctx); err != nil {
+		return err
+	}
+	for _, hit := range s.hits {
+		if t := engine.Logs.Get(hit.topic); t != nil {
 			s.note(t, t.Read([]uint64{hit.sequence}, func(_ uint64, message *spec.Message) {
 				s.Matches = append(s.Matches, Match{Topic: t.Settings().Name, Message: *message, Now: t.Clock.Now()})
-				bytes += message.Size()
 			}))
 		}
 	}
-	slices.Sort(s.Unsearched)
-	return s.SearchResult, nil
+	return nil
 }
 
 // scopesOf returns the topics to search, each with the messages to look at, or nil for all.
@@ -178,7 +196,7 @@ func (s *scan) look(ctx context.Context, t *flow.Topic, among *roaring64.Bitmap)
 			count /= 2
 		}
 		from := to - min(to, count)
-		s.note(t, t.Log.Read(store.FirstOf(left, from, stepMessages), true, in.engine.Keys, func(sequence uint64, message *spec.Message) {
+		s.note(t, t.Scan(ctx, store.FirstOf(left, from, stepMessages), true, func(sequence uint64, message *spec.Message) {
 			if s.matcher.Message(message) || (t.ID == s.named.topic && sequence == s.named.sequence) || s.matcher.Bytes(in.Decoded(message)) {
 				s.hits = append(s.hits, placeOf(sequence))
 			}

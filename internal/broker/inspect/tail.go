@@ -52,7 +52,7 @@ func (in *Inspector) Tail(ctx context.Context, name spec.Name, cursor string, wa
 	if !more {
 		next = log.Head
 	}
-	messages, err := t.ReadAll(page)
+	messages, err := t.ReadAll(ctx, page)
 	// A redriven message was not published.
 	messages = slices.DeleteFunc(messages, func(m spec.Message) bool { return m.Lineage.Addressee() != 0 })
 	return messages, msgid.Format(t.ID, next), err
@@ -60,7 +60,7 @@ func (in *Inspector) Tail(ctx context.Context, name spec.Name, cursor string, wa
 
 // Recent returns a page of the messages that a topic's log still holds, acked or
 // not, newest first, and the next page's token, if there is one.
-func (in *Inspector) Recent(name spec.Name, token string, limit int) (messages []spec.Message, next string, err error) {
+func (in *Inspector) Recent(ctx context.Context, name spec.Name, token string, limit int) (_ []spec.Message, next string, _ error) {
 	t, err := in.engine.Topics.Find(name)
 	if err != nil {
 		return nil, "", err
@@ -77,7 +77,7 @@ func (in *Inspector) Recent(name spec.Name, token string, limit int) (messages [
 		next = strconv.FormatUint(older+1, 10)
 	}
 	slices.Reverse(page)
-	messages, err = t.ReadAll(page)
+	messages, err := t.ReadAll(ctx, page)
 	slices.Reverse(messages)
 	return messages, next, err
 }

@@ -81,7 +81,7 @@ func (in *Inspector) Trace(ctx context.Context, id string) (Trace, error) {
 		found.PublishTime = schedule.Time(log.PublishTime(sequence))
 	}
 	// A message that cannot be read still has a trace.
-	_ = t.Read([]uint64{sequence}, func(_ uint64, message *spec.Message) { found.Message = new(*message) })
+	_ = t.ReadForReply(ctx, []uint64{sequence}, func(_ uint64, message *spec.Message) { found.Message = new(*message) })
 
 	var addressee uint64
 	if found.Message != nil {

@@ -12,7 +12,7 @@ import (
 const smallBody = 32 << 10
 
 // stallWait is the wall time for which a request may keep its body in memory.
-const stallWait = 250 * time.Millisecond
+const stallWait = 100 * time.Millisecond
 
 // body is a request's body. A large one leaves memory if the endpoint is slow: it is
 // dropped if it has been sent, and else moved to a temporary file. An endpoint that

@@ -13,8 +13,8 @@ import (
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
-// maxPageBytes ends a page early, after the row that passes it.
-const maxPageBytes = 10 << 20
+// MaxPageBytes ends a page early, after the row that passes it.
+const MaxPageBytes = 10 << 20
 
 // Column is a column as its table declares it. Type may be empty.
 type Column struct{ Name, Type string }
@@ -35,6 +35,16 @@ type Page struct {
 	Rows [][]any
 	// Total counts the table's rows.
 	Total int
+}
+
+// Bytes returns the size of the rows.
+func (p Page) Bytes() int { return sizeOf(slices.Concat(p.Rows...)) }
+
+func sizeOf(values []any) (bytes int) {
+	for _, value := range values {
+		bytes += len(spell(value))
+	}
+	return bytes
 }
 
 // Read returns a table's columns and a range of its rows. It creates nothing: a table
@@ -137,7 +147,7 @@ func readPage(ctx context.Context, tx *sql.Tx, name string, wanted Range) (page 
 		return page, err
 	}
 	defer rows.Close()
-	for size := 0; size < maxPageBytes && rows.Next(); {
+	for size := 0; size < MaxPageBytes && rows.Next(); {
 		row, targets := make([]any, len(values)), make([]any, len(values))
 		for i := range row {
 			targets[i] = &row[i]
@@ -145,9 +155,7 @@ func readPage(ctx context.Context, tx *sql.Tx, name string, wanted Range) (page 
 		if err := errors.Join(ctx.Err(), rows.Scan(targets...)); err != nil {
 			return page, err
 		}
-		for _, value := range row {
-			size += len(spell(value))
-		}
+		size += sizeOf(row)
 		page.Rows = append(page.Rows, row)
 	}
 	return page, rows.Err()
