@@ -85,8 +85,8 @@ test-clients: $(NODE_MODULES) ## Test with the vendors' own clients, MinIO and a
 test-crash: ## Kill a busy emulator 2,000 times, and check that nothing is lost
 	go test ./emulator/crashtest -count=1 -rounds 2000 -timeout 4h
 
-bench: ## Measure throughput, latency and memory (BENCH_FLAGS=...)
-	$(WITH) $(CLI) -- go -C internal/dev/bench run . $(BENCH_FLAGS)
+bench: internal/dev/clienttest/google/node_modules/.package-lock.json ## Measure throughput, latency and memory (BENCH_FLAGS=...)
+	$(WITH) $(CLI) node -- go -C internal/dev/bench run . $(BENCH_FLAGS)
 
 lint: lint-go vet lint-js lint-python lint-scripts ## Run golangci-lint, go vet, tsc, mypy, actionlint and shellcheck
 

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -28,6 +29,8 @@ type session struct {
 	// profiles, if set, is the folder for each emulator process's profiles.
 	profiles string
 	emulator string // the binary
+	// under is a command that each emulator is started through.
+	under []string
 	// figure and round say what is being measured. Rounds count from 0.
 	figure string
 	round  int
@@ -52,6 +55,8 @@ func run() error {
 		"a folder, by its absolute path, for CPU and heap profiles of each emulator and transform worker")
 	against := flag.String("against", "", "another build of the emulator, by its absolute path: "+
 		"compare the shapes and transforms that -only names (default batch) with it")
+	flag.StringVar(&s.emulator, "emulator", "", "a build of the emulator, by its absolute path, to measure instead of this tree's")
+	under := flag.String("under", "", "a command that sets limits and then executes its arguments, to start each emulator with")
 	peer := flag.String("serve", "", "be this peer; the benchmark passes it to itself")
 	flag.Parse()
 
@@ -76,7 +81,10 @@ func run() error {
 	s.ctx = ctx
 	s.scratch = must(os.MkdirTemp("", "pubsub-bench-"))
 	defer os.RemoveAll(s.scratch)
-	s.emulator = s.buildEmulator()
+	s.under = strings.Fields(*under)
+	if s.emulator == "" {
+		s.emulator = s.buildEmulator()
+	}
 	var failed []string
 	for _, f := range chosen {
 		if ctx.Err() != nil || !s.measure(f, cmp.Or(*rounds, f.rounds)) {

@@ -62,7 +62,8 @@ func (s *session) startEmulator(flags ...string) *process {
 }
 
 func (s *session) startBinary(binary, dir string, flags ...string) *process {
-	c := command(binary, append([]string{"serve", "--host-port", "127.0.0.1:0", "--data-dir", dir}, flags...)...)
+	words := slices.Concat(s.under, []string{binary, "serve", "--host-port", "127.0.0.1:0", "--data-dir", dir}, flags)
+	c := command(words[0], words[1:]...)
 	profile := ""
 	if s.profiles != "" && binary == s.emulator {
 		profile = s.beginProfile(flags)

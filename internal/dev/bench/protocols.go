@@ -13,21 +13,35 @@ func overNativeREST(c *googleClient) puller { return c.rest(nativeAPI, "/") }
 func overGoogleREST(c *googleClient) puller { return c.rest(googleAPI, ":") }
 func overRocketMQ(c *googleClient) puller   { return c.rocketMQ() }
 
-// roundTrips has one caller publish a batch, pull it and ack it, over and over.
+// RocketMQ hands out at most 32 messages at a time.
+var smallTrip, largeTrip = backlog{1, 100}, backlog{32, 30_000}
+
+// roundTrip has one caller publish a batch, pull it and ack it, over and over.
+func (s *session) roundTrip(name string, over protocol, b backlog) measurement {
+	return s.measuring(name, plainOf(b.bytes), func(google *googleClient) float64 {
+		c := over(google)
+		return typicalTime(s.span, func() {
+			c.publish(0, b.messages)
+			drain(c, b.messages)
+		})
+	})
+}
+
 func roundTrips(over protocol) func(*session) {
 	return func(s *session) {
-		// RocketMQ hands out at most 32 messages at a time.
-		for _, t := range []traffic{{1, 1, 100}, {1, 32, 30_000}} {
-			roundTrip := s.onEmulator(plainOf(t.bytes), func(google *googleClient) float64 {
-				c := over(google)
-				return typicalTime(s.span, func() {
-					c.publish(0, t.batch)
-					drain(c, t.batch)
-				})
-			})
-			s.record(fmt.Sprintf("publish, pull and ack %d of %d bytes", t.batch, t.bytes), roundTrip, "ms")
+		for _, b := range []backlog{smallTrip, largeTrip} {
+			s.inTurns("ms", s.roundTrip("publish, pull and ack "+b.String(), over, b))
 		}
 	}
+}
+
+func (s *session) restBesideGRPC() {
+	native := s.roundTrip("native REST", overNativeREST, largeTrip)
+	google := s.roundTrip("Google REST", overGoogleREST, largeTrip)
+	grpc := s.roundTrip("gRPC", overGRPC, largeTrip)
+	s.inTurns("ms", native, grpc, google)
+	s.ratioAtMost(native.name, grpc.name, 2)
+	s.ratioAtMost(google.name, grpc.name, 2)
 }
 
 // smqTimes times publishes and signed pushes apart, since SMQ's topics have no pull.

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/jsonbytes"
 )
 
 const (
@@ -21,16 +22,21 @@ type object = map[string]any
 
 var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 
-// send makes an HTTP request that must succeed, and returns the reply's body.
-func (p *process) send(method, path, contentType string, body []byte) []byte {
+// attempt makes an HTTP request, and returns the reply's status and body.
+func (p *process) attempt(method, path, contentType string, body []byte) (status int, reply []byte) {
 	request := must(http.NewRequestWithContext(p.ctx, method, p.url()+path, bytes.NewReader(body)))
 	request.Header.Set("Content-Type", contentType)
 	response, err := web.Do(request)
 	check(err)
 	defer response.Body.Close()
-	reply := must(io.ReadAll(response.Body))
-	if response.StatusCode >= http.StatusMultipleChoices {
-		panic(fmt.Errorf("%s %s: %s: %.500s", method, path, response.Status, reply))
+	return response.StatusCode, must(jsonbytes.Read(response.Body, response.ContentLength))
+}
+
+// send is attempt for a request that must succeed.
+func (p *process) send(method, path, contentType string, body []byte) []byte {
+	status, reply := p.attempt(method, path, contentType, body)
+	if status >= http.StatusMultipleChoices {
+		panic(fmt.Errorf("%s %s: %d: %.500s", method, path, status, reply))
 	}
 	return reply
 }
@@ -41,8 +47,9 @@ func (p *process) call(method, path string, body object) []byte {
 	return p.send(method, path, "application/json", must(json.Marshal(body)))
 }
 
+// decode is quicker than encoding/json, which would take longer over a large reply than the emulator does.
 func decode[T any](reply []byte) (value T) {
-	check(json.Unmarshal(reply, &value))
+	check(jsonbytes.Decode(reply, &value))
 	return value
 }
 

@@ -67,11 +67,12 @@ func (s *session) memoryWithHungPushes() {
 	s.recordAtMost("peak memory, two of 9.9 MB to 50 hung receivers", p.peakMiB(func() {
 		c.publish(0, 1)
 		c.publish(1, 1)
-		time.Sleep(4 * time.Second)
-		s.record("a push of 9.9 MB to a working receiver meanwhile", timed(func() {
+		time.Sleep(500 * time.Millisecond)
+		s.recordAtMost("a push of 9.9 MB to a working receiver meanwhile", timed(func() {
 			other.publish(0, 1)
 			p.awaitBacklog(other.id, 0)
-		}), "ms")
+		}), 500, "ms")
+		time.Sleep(4 * time.Second)
 	}), memoryBudgetMiB, "MiB")
 }
 
