@@ -10,12 +10,12 @@ import (
 )
 
 // idleBufferBytes is what a gRPC connection keeps while it waits for its client.
-const idleBufferBytes = 4 << 10
+const idleBufferBytes = 2 << 10
 
 var burstBuffers = sync.Pool{New: func() any { return new([readBuffer]byte) }}
 
 // grpcConn buffers a connection's reads, as gRPC would, but has a large buffer only during a
-// burst. So a thousand idle connections take 4 MiB, and not 250.
+// burst. So a thousand idle connections take 2 MiB, and not 250.
 type grpcConn struct {
 	net.Conn
 	idle [idleBufferBytes]byte

@@ -35,7 +35,7 @@ type stream struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	requests chan received
+	requests chan *received
 	// replies has an item for each reply that is yet to be sent.
 	replies chan struct{}
 	senders sync.WaitGroup
@@ -113,7 +113,7 @@ func (a *API) openStream(call pubsubpb.Subscriber_StreamingPullServer, first *pu
 		return nil, err
 	}
 	s := &stream{api: a, call: call, name: name, source: source}
-	s.requests = make(chan received, readAhead)
+	s.requests = make(chan *received, readAhead)
 	s.replies = make(chan struct{}, readAhead)
 	s.life, s.end = context.WithCancelCause(call.Context())
 	return s, nil
@@ -138,7 +138,7 @@ func (s *stream) read() {
 			err = checkLaterRequest(request)
 		}
 		select {
-		case s.requests <- received{request, err}:
+		case s.requests <- &received{request, err}:
 			s.startApplying()
 		case <-s.life.Done():
 			return

@@ -52,7 +52,7 @@ func (s *stream) applyRequests() {
 	idle := time.NewTimer(idleAfter)
 	defer idle.Stop()
 	for !s.failed {
-		var got received
+		var got *received
 		select {
 		case got = <-s.requests:
 		case <-idle.C:
@@ -71,7 +71,7 @@ func (s *stream) applyRequests() {
 	}
 }
 
-func (s *stream) apply(got received) error {
+func (s *stream) apply(got *received) error {
 	err := got.err
 	if err == nil {
 		err = s.obeyOne(got.request)
