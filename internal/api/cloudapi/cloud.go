@@ -225,6 +225,5 @@ func WriteError(w http.ResponseWriter, err error) {
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json; charset=UTF-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_ = jsonbytes.Write(w, body) // It fails only when the caller has gone.
+	_ = jsonbytes.Reply(w, status, body) // It fails only when the caller has gone.
 }

@@ -31,7 +31,6 @@ func Read(body io.Reader, length int64) ([]byte, error) {
 // That saves a pass over the text.
 var (
 	lenient = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
-	plain   = json.JoinOptions(lenient, jsontext.EscapeForHTML(false))
 	strict  = json.JoinOptions(lenient, json.RejectUnknownMembers(true))
 )
 
@@ -40,12 +39,6 @@ func Decode(body []byte, into any) error { return json.Unmarshal(body, into, len
 
 // DecodeStrict is Decode, but refuses a member that has no field.
 func DecodeStrict(body []byte, into any) error { return json.Unmarshal(body, into, strict) }
-
-// Write writes what encoding/json's Encoder does, but leaves HTML unescaped. It writes as it
-// goes, so a large reply is never whole in memory.
-func Write(to io.Writer, value any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(to, plain), value)
-}
 
 // ValueAt returns the text of the value that holds the byte at an offset and lies within
 // depth objects and lists. It returns nil if the body ends or is malformed before that.

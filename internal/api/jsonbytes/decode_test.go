@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -51,16 +53,20 @@ func TestReadDoesNotTrustTheDeclaredLength(t *testing.T) {
 	}
 }
 
-func TestWriteAgreesWithTheStandardLibrary(t *testing.T) {
-	value := map[string]any{
-		"messages": []wire.Message{{}, {Data: bytes.Repeat([]byte{0xff}, 100_000), Decoded: json.RawMessage(`{ "a": 1, "a": 2 }`)}},
-		"text":     "<é\u2028\x00>", "number": 1e21, "none": []string(nil),
-	}
-	var got, want bytes.Buffer
-	standard := json.NewEncoder(&want)
-	standard.SetEscapeHTML(false)
-	if err := errors.Join(standard.Encode(value), jsonbytes.Write(&got, value)); err != nil || got.String() != want.String() {
-		t.Errorf("the error is %v, and the difference (-want +got):\n%.1000s", err, cmp.Diff(want.String(), got.String()))
+func TestReplyAgreesWithTheStandardLibrary(t *testing.T) {
+	for _, size := range []int{1, 100_000, 3 << 20} {
+		value := map[string]any{
+			"messages": []wire.Message{{}, {Data: bytes.Repeat([]byte{0xff}, size), Decoded: json.RawMessage(`{ "a": 1, "a": 2 }`)}},
+			"text":     "<é\u2028\x00>", "number": 1e21, "none": []string(nil),
+		}
+		var want bytes.Buffer
+		standard := json.NewEncoder(&want)
+		standard.SetEscapeHTML(false)
+		got := httptest.NewRecorder()
+		err := errors.Join(standard.Encode(value), jsonbytes.Reply(got, http.StatusConflict, value))
+		if err != nil || got.Code != http.StatusConflict || got.Body.String() != want.String() {
+			t.Errorf("with %d bytes, the error is %v, the status %d, and the body %.300s", size, err, got.Code, got.Body)
+		}
 	}
 }
 

@@ -116,6 +116,5 @@ func WriteError(w http.ResponseWriter, err *spec.Error) {
 func answer(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_ = jsonbytes.Write(w, body) // It fails only when the caller has gone.
+	_ = jsonbytes.Reply(w, status, body) // It fails only when the caller has gone.
 }
