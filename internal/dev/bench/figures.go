@@ -32,7 +32,7 @@ func figures() []figure {
 		{"scale", "backlog", 1, (*session).hugeBacklog},
 		{"scale", "search", 1, (*session).searchTime},
 		{"scale", "idle", 1, (*session).idleSubscriptions},
-		{"growth", "projects", 1, (*session).manyProjects},
+		{"growth", "projects", 3, (*session).manyProjects},
 		{"growth", "faults", 1, (*session).manyFaults},
 		{"growth", "listing", 1, (*session).largeBuckets},
 		{"growth", "services", 1, (*session).tooManyServices},

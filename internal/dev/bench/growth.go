@@ -53,7 +53,8 @@ func (s *session) manyProjects() {
 	fewAdvance, fewReset := beside(2000)
 	manyAdvance, manyReset := beside(20_000)
 	s.recordAtMost("one's advance, 20,000 ÷ 2,000", manyAdvance/fewAdvance, 1.5, "×")
-	s.recordAtMost("reset --all for each project, 20,000 ÷ 2,000", manyReset/fewReset/10, 1.5, "×")
+	// Quadratic is 10×. Only the larger reset is long enough to meet a checkpoint and a collection.
+	s.recordAtMost("reset --all for each project, 20,000 ÷ 2,000", manyReset/fewReset/10, 2, "×")
 }
 
 func (s *session) manyFaults() {
@@ -106,7 +107,9 @@ func (s *session) largeBuckets() {
 		bucket := fmt.Sprint("files", files)
 		p.addFiles(bucket, "day/%07d.txt", files)
 		s.record(fmt.Sprintf("the one folder of %d files", files), timed(func() { p.listAll(bucket, "delimiter=/", 1) }), "ms")
-		s.recordAtMost(fmt.Sprintf("every page of %d files", files), timed(func() { p.listAll(bucket, "", files) }), 5000, "ms")
+		name := fmt.Sprintf("every page of %d files", files)
+		cpu := p.cpuSeconds(func() { s.recordAtMost(name, timed(func() { p.listAll(bucket, "", files) }), 5000, "ms") })
+		s.record("CPU for "+name, cpu, "s")
 	}
 	p.addFiles("folders", "%07d/file.txt", 40_000)
 	s.record("every page of 40000 folders", timed(func() { p.listAll("folders", "delimiter=/", 40_000) }), "ms")
