@@ -2,9 +2,11 @@ package broker
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/slice"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/catalog"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker/flow"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -63,14 +65,42 @@ func (b *Broker) Subscription(ctx context.Context, name spec.Name) (Subscription
 // Subscriptions returns a page of subscriptions and the next page's token, if
 // there is one.
 func (b *Broker) Subscriptions(ctx context.Context, query Query) ([]SubscriptionInfo, string, error) {
+	found, next, err := b.subscriptionsOf(query)
+	return b.subscriptionInfos(ctx, found), next, err
+}
+
+func (b *Broker) subscriptionsOf(query Query) ([]*flow.Subscription, string, error) {
 	t, err := b.topicOf(query)
 	if err != nil {
 		return nil, "", err
 	}
-	found, next, err := b.engine.Subscriptions.Page(query, func(s *flow.Subscription) bool {
-		return t == nil || (s.Topic == t && !s.Settings().Detached)
+	if t == nil {
+		return b.engine.Subscriptions.Page(query, nil)
+	}
+	return catalog.PageOf(query, func(offer func(spec.Name, *flow.Subscription)) {
+		for _, s := range t.Subscribers() {
+			if settings := s.Settings(); !settings.Detached && (query.Project == "" || settings.Name.Project == query.Project) {
+				offer(settings.Name, s)
+			}
+		}
 	})
-	return slice.Map(found, func(s *flow.Subscription) SubscriptionInfo { return b.subscriptionInfo(ctx, s) }), next, err
+}
+
+func (b *Broker) subscriptionInfos(ctx context.Context, found []*flow.Subscription) []SubscriptionInfo {
+	return slice.Map(found, func(s *flow.Subscription) SubscriptionInfo { return b.subscriptionInfo(ctx, s) })
+}
+
+// SubscriptionsAround returns, by name, a project's subscriptions and those that other projects have on its topics.
+func (b *Broker) SubscriptionsAround(ctx context.Context, project string) []SubscriptionInfo {
+	found := slices.Concat(b.engine.Subscriptions.In(project), b.engine.Followers(project))
+	slices.SortFunc(found, func(x, y *flow.Subscription) int { return x.Settings().Name.Compare(y.Settings().Name) })
+	return b.subscriptionInfos(ctx, slices.Compact(found))
+}
+
+// SubscriptionsThat returns, in order, the names of those in any project whose settings match. It must not block.
+func (b *Broker) SubscriptionsThat(match func(*spec.Subscription) bool) []spec.Name {
+	found, _, _ := b.engine.Subscriptions.Page(Query{}, func(s *flow.Subscription) bool { return match(s.Settings()) }) // It has no token.
+	return slice.Map(found, func(s *flow.Subscription) spec.Name { return s.Settings().Name })
 }
 
 // Subscribers returns the settings of a topic's subscriptions that are not detached. They must not be changed.

@@ -20,8 +20,7 @@ type Finding struct {
 
 // Check returns a project's findings, by resource.
 func (c *Cloud) Check(ctx context.Context, project string) ([]Finding, error) {
-	// A subscription of any project may follow a topic of this one.
-	subscriptions, _, err := c.broker.Subscriptions(ctx, broker.Query{})
+	subscriptions, _, err := c.broker.Subscriptions(ctx, broker.Query{Project: project})
 	if err != nil {
 		return nil, err
 	}
@@ -31,12 +30,7 @@ func (c *Cloud) Check(ctx context.Context, project string) ([]Finding, error) {
 	}
 	r := report{cloud: c, settled: map[spec.Name]bool{}}
 	for _, s := range subscriptions {
-		if !s.Detached && !s.TopicDeleted {
-			r.settled[s.Topic] = true
-		}
-	}
-	for _, s := range subscriptions {
-		if s.Name.Project == project && !s.Detached {
+		if !s.Detached {
 			r.checkSubscription(&s)
 			r.checkTable(ctx, &s.Subscription)
 		}
@@ -53,8 +47,17 @@ func (c *Cloud) Check(ctx context.Context, project string) ([]Finding, error) {
 type report struct {
 	cloud    *Cloud
 	findings []Finding
-	// settled holds the topics that have a subscription, or were reported for having none.
+	// settled holds the topics whose subscriptions have been looked for.
 	settled map[spec.Name]bool
+}
+
+// lacksSubscription is true at most once for a topic. A subscription of any project counts.
+func (r *report) lacksSubscription(topic spec.Name) bool {
+	if r.settled[topic] {
+		return false
+	}
+	r.settled[topic] = true
+	return len(r.cloud.broker.Subscribers(topic)) == 0
 }
 
 func (r *report) add(resource, problem, remedy string) {
@@ -91,17 +94,16 @@ func (r *report) checkSubscription(s *broker.SubscriptionInfo) {
 	if dead, err := r.cloud.broker.Topic(s.DeadLetterTopic); err != nil {
 		problem := "Its dead-letter topic " + deadPath + " does not exist, so dead letters keep coming back."
 		r.add(path, problem, topicHCL(s.DeadLetterTopic, &s.Metadata))
-	} else if !r.settled[dead.Name] {
+	} else if r.lacksSubscription(dead.Name) {
 		problem := "It is the dead-letter topic of " + path + ", and nobody subscribes to it, so dead letters are lost"
 		r.add(deadPath, problem+lossDelay(&dead.Topic)+".", subscriptionHCL(&dead.Topic))
 	}
-	r.settled[s.DeadLetterTopic] = true
 }
 
 func (r *report) checkTopic(t *spec.Topic) {
 	path := t.Name.Path(spec.KindTopic)
 	r.addMissing(path, "Every publish fails", &t.Metadata, t.Grants())
-	if !r.settled[t.Name] {
+	if r.lacksSubscription(t.Name) {
 		r.add(path, "Nobody subscribes to it, so what is published is never delivered.", subscriptionHCL(t))
 	}
 }

@@ -80,12 +80,11 @@ func (e *edges) draw(tone tone, from, to int) {
 }
 
 func (c *console) overview(r request) (page, error) {
-	topics, _, topicsErr := c.Broker.Topics(broker.Query{Project: r.project})
-	// A topic's subscriptions may be in any project.
-	subscriptions, _, err := c.Broker.Subscriptions(r.Context(), broker.Query{})
-	if err = cmp.Or(topicsErr, err); err != nil {
+	topics, _, err := c.Broker.Topics(broker.Query{Project: r.project})
+	if err != nil {
 		return page{}, err
 	}
+	subscriptions := c.Broker.SubscriptionsAround(r.Context(), r.project)
 	var totals struct{ Topics, Subscriptions, Unprocessed, Failing int64 }
 	totals.Topics = int64(len(topics))
 	for _, s := range subscriptions {

@@ -55,8 +55,10 @@ type page struct {
 	// These are filled in by render.
 	Project  string
 	Projects []string
-	Now      time.Time
-	Notice   notice
+	// OtherProjects says that the menu leaves some out.
+	OtherProjects bool
+	Now           time.Time
+	Notice        notice
 	// Faults are those that can fire in the project.
 	Faults []broker.FaultInfo
 	Chaos  bool
@@ -102,9 +104,11 @@ func (c *console) render(w http.ResponseWriter, r request, p page, err error) {
 	p.Faults = c.activeFaults(r.project)
 	p.Chaos = c.Broker.Chaos()
 	p.Submission = rand.Text()
-	p.Projects = append(c.Broker.Projects(), c.Project, r.project)
+	all := c.Broker.Projects()
+	p.Projects = append(all[:min(len(all), menuProjects)], c.Project, r.project)
 	slices.Sort(p.Projects)
 	p.Projects = slices.Compact(p.Projects)
+	p.OtherProjects = len(all) > menuProjects
 
 	var html bytes.Buffer
 	if err := c.templates().ExecuteTemplate(&html, p.template+".html", p); err != nil {
@@ -141,3 +145,6 @@ func (c *console) download(open func(request) (name string, content io.ReadClose
 func noSuchPage(r request) (page, error) {
 	return page{}, spec.Errorf(spec.NotFound, "the console has no page %s %.300s", r.Method, r.URL.Path)
 }
+
+// menuProjects is how many projects the menu lists. Parallel tests make thousands.
+const menuProjects = 200

@@ -31,7 +31,7 @@ func (c *console) snapshot(r request) (page, error) {
 		return page{}, err
 	}
 	// A deleted topic has no name to ask by, but keeps its subscriptions.
-	readers, _, err := c.Broker.Subscriptions(r.Context(), broker.Query{})
+	readers := c.Broker.SubscriptionsAround(r.Context(), s.Topic.Project)
 	readers = slices.DeleteFunc(readers, func(each broker.SubscriptionInfo) bool { return each.TopicUID != s.TopicUID || each.Detached })
 	var f facts
 	f.add("Name", s.Name.Path(spec.KindSnapshot))
@@ -45,7 +45,7 @@ func (c *console) snapshot(r request) (page, error) {
 	readers, pager := paged(r, readers, rowsPerPage)
 	return page{template: "snapshot", Title: r.id, Section: "snapshots", Refresh: live, Data: map[string]any{
 		"Snapshot": s, "Facts": f, "Subscriptions": readers, "Pager": pager,
-	}}, err
+	}}, nil
 }
 
 func (c *console) createSnapshot(r request) (page, error) {

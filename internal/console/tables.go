@@ -1,7 +1,6 @@
 package console
 
 import (
-	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/delivery/table"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -27,16 +26,9 @@ func (c *console) tableRows(r request) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	subscriptions, _, err := c.Broker.Subscriptions(r.Context(), broker.Query{})
-	if err != nil {
-		return page{}, err
-	}
-	var writers []spec.Name
-	for _, s := range subscriptions {
-		if s.BigQuery != nil && tableURL(r.project, s.BigQuery.Table) == tableURL(r.project, r.id) {
-			writers = append(writers, s.Name)
-		}
-	}
+	writers := c.Broker.SubscriptionsThat(func(s *spec.Subscription) bool {
+		return s.BigQuery != nil && tableURL(r.project, s.BigQuery.Table) == tableURL(r.project, r.id)
+	})
 	offset := r.offset()
 	read, err := c.Cloud.Rows(r.Context(), name, table.Range{Offset: offset, Limit: rowsPerPage, Reversed: true})
 	// A subscription's table may be yet to come, and the page then waits for it.

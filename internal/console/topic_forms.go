@@ -144,26 +144,18 @@ func (c *console) deleteTopic(r request) (page, error) {
 	if topic.Subscriptions > 0 {
 		d.loss += " Its subscriptions keep their backlog, but get nothing more, even from a new topic of this name."
 	}
-	d.warning, err = c.deadLetterWarning(r)
-	if err != nil {
-		return page{}, err
-	}
+	d.warning = c.deadLetterWarning(r)
 	return d.confirm(r, func(a actor) error { return a.Service.DeleteTopic(r.Context(), topic.Name) })
 }
 
 // deadLetterWarning names the subscriptions, of any project, that send their dead letters to the topic.
-func (c *console) deadLetterWarning(r request) (string, error) {
-	all, _, err := c.Broker.Subscriptions(r.Context(), broker.Query{})
-	var users []string
-	for _, s := range all {
-		if s.DeadLetterTopic == r.name() {
-			users = append(users, s.Name.Reference(spec.KindSubscription, r.project))
-		}
+func (c *console) deadLetterWarning(r request) string {
+	senders := c.Broker.SubscriptionsThat(func(s *spec.Subscription) bool { return s.DeadLetterTopic == r.name() })
+	if len(senders) == 0 {
+		return ""
 	}
-	if len(users) == 0 {
-		return "", err
-	}
-	return "It is the dead-letter topic of " + series(users) + ". Without it, a message that runs out of attempts keeps being retried.", err
+	users := slice.Map(senders, func(name spec.Name) string { return name.Reference(spec.KindSubscription, r.project) })
+	return "It is the dead-letter topic of " + series(users) + ". Without it, a message that runs out of attempts keeps being retried."
 }
 
 // publish redirects to the new message's trace.

@@ -34,13 +34,14 @@ func (a *API) listObjects(c call) (any, error) {
 		}
 	}
 	last, size, err := c.paging()
-	if err != nil {
+	withTrailing, flagErr := c.flag("includeTrailingDelimiter")
+	if err = cmp.Or(err, flagErr); err != nil {
 		return nil, err
 	}
 	l := objectList{
 		call: c, cloud: a.Cloud, bucket: c.variable("bucket"), prefix: c.query("prefix"), delimiter: c.query("delimiter"),
 		first: max(c.query("prefix"), c.query("startOffset")), end: cmp.Or(c.query("endOffset"), bucket.AfterAll),
-		size: size, withTrailing: strings.EqualFold(c.query("includeTrailingDelimiter"), "true"),
+		size: size, withTrailing: withTrailing,
 		items: []object{}, prefixes: []string{}, last: last,
 	}
 	if err := a.Cloud.Buckets.Walk(c.Context(), l.bucket, max(last, justBefore(l.first)), l.visit); err != nil {

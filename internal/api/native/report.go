@@ -63,8 +63,10 @@ func showBacklogs(backlogs []wire.Subscription) plain.Table {
 func (s *Service) oldestMessages(ctx context.Context, project string, backlogs []wire.Subscription) (ids []string) {
 	for _, backlog := range backlogs[:min(len(backlogs), reportedMessages)] {
 		share := max(1, reportedMessages/len(backlogs))
+		reading, giveRoomBack := context.WithCancel(ctx)
 		// A backlog that cannot be read has the reason in its status.
-		peeked, _, _ := s.broker.Peek(ctx, spec.Name{Project: project, ID: backlog.Name}, "", share)
+		peeked, _, _ := s.broker.Peek(reading, spec.Name{Project: project, ID: backlog.Name}, "", share)
+		giveRoomBack()
 		for _, each := range peeked {
 			if !slices.Contains(ids, each.Message.ID) {
 				ids = append(ids, each.Message.ID)
@@ -75,6 +77,8 @@ func (s *Service) oldestMessages(ctx context.Context, project string, backlogs [
 }
 
 func (s *Service) briefTrace(ctx context.Context, id string) plain.Table {
+	ctx, giveRoomBack := context.WithCancel(ctx)
+	defer giveRoomBack()
 	trace, err := s.Trace(ctx, id)
 	if err != nil {
 		return plain.Line("Message " + id + " has no trace: " + err.Error())

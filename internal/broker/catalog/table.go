@@ -115,6 +115,17 @@ type Query struct {
 // Page returns the resources that a query selects, and the next page's token. keep,
 // which may be nil, stands for the query's Topic and must not block.
 func (t *Table[T]) Page(query Query, keep func(*T) bool) (page []*T, next string, err error) {
+	return PageOf(query, func(offer func(spec.Name, *T)) {
+		t.each(query.Project, func(name spec.Name, resource *T) {
+			if keep == nil || keep(resource) {
+				offer(name, resource)
+			}
+		})
+	})
+}
+
+// PageOf is Page for the resources that each offers, whatever their project and topic.
+func PageOf[T any](query Query, each func(offer func(spec.Name, *T))) (page []*T, next string, err error) {
 	var after spec.Name
 	if query.Token != "" {
 		text, err := base64.RawURLEncoding.DecodeString(query.Token)
@@ -129,8 +140,8 @@ func (t *Table[T]) Page(query Query, keep func(*T) bool) (page []*T, next string
 		resource *T
 	}
 	var rows []row
-	t.each(query.Project, func(name spec.Name, resource *T) {
-		if strings.HasPrefix(name.ID, query.Prefix) && name.Compare(after) > 0 && (keep == nil || keep(resource)) {
+	each(func(name spec.Name, resource *T) {
+		if strings.HasPrefix(name.ID, query.Prefix) && name.Compare(after) > 0 {
 			rows = append(rows, row{name, resource})
 		}
 	})

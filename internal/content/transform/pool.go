@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/container"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
@@ -39,7 +40,9 @@ type share struct {
 
 func newPool() *pool {
 	closed, cancel := context.WithCancel(context.Background())
-	return &pool{closed: closed, cancel: cancel, slots: make(chan struct{}, maxWorkers), shares: map[spec.Transform]*share{}}
+	// A small container gets fewer, but one more than a runaway function can take.
+	workers := max(workersPerFunction+1, container.MemoryLimit().Scale(maxWorkers))
+	return &pool{closed: closed, cancel: cancel, slots: make(chan struct{}, workers), shares: map[spec.Transform]*share{}}
 }
 
 // run returns the outcomes of the first messages of a job, at least one. It returns an
