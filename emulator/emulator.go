@@ -31,6 +31,8 @@ type Server struct {
 	broker     *broker.Broker
 	cloud      *cloud.Cloud
 	charts     *monitor.Monitor
+	// identity is the data folder's id.
+	identity string
 	// serving is closed when Start returns, and done when Close begins.
 	serving, done chan struct{}
 

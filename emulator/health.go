@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/grpc/health"
 
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/port"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
@@ -20,6 +21,7 @@ func (s *Server) answerHealth(w http.ResponseWriter, r *http.Request) {
 		port.Refuse(w, r, spec.Unavailable, "nothing can be stored: "+err.Error())
 		return
 	}
+	w.Header().Set(wire.IdentityHeader, s.identity)
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	_, _ = io.WriteString(w, "Ok")
 }

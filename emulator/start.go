@@ -9,6 +9,7 @@ import (
 	"net"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/credential"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/wire"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/container"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/fold"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/broker"
@@ -50,7 +51,20 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.dir.KeepRestore(); err != nil {
 		return err
 	}
+	if err := s.identify(); err != nil {
+		return err
+	}
 	return s.serve()
+}
+
+// identify lets "pubsub-emulator terraform" keep a state for each emulator.
+func (s *Server) identify() (err error) {
+	prefix := ""
+	if s.options.Ephemeral {
+		prefix = wire.EphemeralPrefix
+	}
+	s.identity, err = s.dir.Identity(prefix)
+	return err
 }
 
 // openLog folds the repeats of every line that the emulator writes.

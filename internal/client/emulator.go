@@ -22,6 +22,15 @@ func (c *Client) Health(ctx context.Context) (version string, err error) {
 	return version, err
 }
 
+// Identity returns the id of a ready emulator's data. It outlasts a restart, a reset and a restore.
+func (c *Client) Identity(ctx context.Context) (id string, err error) {
+	err = c.exchange(ctx, request{method: http.MethodGet, path: "/healthz"}, func(response *http.Response) error {
+		id = response.Header.Get(wire.IdentityHeader)
+		return nil
+	})
+	return id, err
+}
+
 // Now returns the time on a project's clock, or for "" on the shared one.
 func (c *Client) Now(ctx context.Context, project string) (time.Time, error) {
 	reply, err := get[wire.Clock](ctx, c, "/emulator/clock", url.Values{"project": {project}})

@@ -21,16 +21,9 @@ func endpointDigest(push *spec.Push) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(push.Endpoint)))
 }
 
-type sandboxKey struct{}
-
-// FromSandbox marks the context of a call that "pubsub-emulator terraform" has caused.
-func FromSandbox(ctx context.Context) context.Context {
-	return context.WithValue(ctx, sandboxKey{}, true)
-}
-
 // hold marks an endpoint on another machine, if the call that stores it is from the sandbox.
 func hold(ctx context.Context, s *spec.Subscription) {
-	if s.Push == nil || ctx.Value(sandboxKey{}) == nil {
+	if s.Push == nil || !isFromSandbox(ctx) {
 		return
 	}
 	endpoint, err := url.Parse(s.Push.Endpoint)

@@ -1,12 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +21,7 @@ import (
 
 // applyCommand is "terraform init" and "terraform apply" for a test's setup or a script.
 type applyCommand struct {
-	Folder string   `arg:"" optional:"" default:"." type:"existingdir" help:"The configuration; else the current folder."`
+	Folder string   `arg:"" optional:"" default:"." type:"path" help:"The configuration; else the current folder."`
 	Args   []string `arg:"" optional:"" sep:"none" help:"After --, more arguments for Terraform's apply, such as -var-file=test.tfvars."`
 	scope
 	connection
@@ -31,7 +30,10 @@ type applyCommand struct {
 // asksForInit matches what both programs say when a module, a provider or the lock file is out of date.
 var asksForInit = regexp.MustCompile(`(terraform|tofu)\s+init`)
 
-func (c *applyCommand) Run(ctx context.Context, streams stdio) error {
+func (c *applyCommand) Run(streams stdio) error {
+	if err := c.checkFolder(); err != nil {
+		return err
+	}
 	turn, err := c.awaitTurn()
 	if err != nil {
 		return err
@@ -40,22 +42,34 @@ func (c *applyCommand) Run(ctx context.Context, streams stdio) error {
 
 	// An init needs the network, so it runs only when it is asked for.
 	apply := slices.Concat([]string{"apply", "-auto-approve"}, c.Args)
-	said, err := c.terraform(ctx, apply)
-	if err != nil && asksForInit.Match(said) {
-		said, err = c.terraform(ctx, []string{"init"})
+	said, err := c.terraform(apply)
+	if err != nil && asksForInit.MatchString(said) {
+		said, err = c.terraform([]string{"init"})
 		if err == nil {
-			said, err = c.terraform(ctx, apply)
-		} else if _, name, _ := strings.Cut(providerAddress, "/"); bytes.Contains(said, []byte(name)) {
-			said = fmt.Appendf(said, "\nIf the provider %s is missing, run \"%s install-provider\".\n", name, program)
+			said, err = c.terraform(apply)
+		} else if _, name, _ := strings.Cut(providerAddress, "/"); strings.Contains(said, name) {
+			said += fmt.Sprintf("\nIf the provider %s is missing, run \"%s install-provider\".\n", name, program)
 		}
 	}
-	if _, failed := errors.AsType[*exec.ExitError](err); failed {
-		_, _ = streams.err.Write(said)
-		return errors.New(c.Folder + " was not applied")
-	} else if err != nil {
-		return err
+	if err != nil {
+		_, _ = io.WriteString(streams.err, said)
+		return fmt.Errorf("%s was not applied: %s", c.Folder, err.Error())
 	}
 	return c.print(streams, map[string]string{"applied": c.Folder}, plain.Line("Applied "+c.Folder+"."))
+}
+
+var configurationFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
+
+// checkFolder refuses a wrong path, which Terraform would take for an empty configuration.
+func (c *applyCommand) checkFolder() error {
+	entries, err := os.ReadDir(c.Folder)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return configurationFile.MatchString(entry.Name()) }) {
+		return errors.New(c.Folder + " holds no Terraform files")
+	}
+	return nil
 }
 
 // awaitTurn locks the folder. Test processes start together, and Terraform would refuse all of them but one.
@@ -69,18 +83,24 @@ func (c *applyCommand) awaitTurn() (*flock.Flock, error) {
 }
 
 // terraform runs this program's terraform command, and returns all that it printed.
-func (c *applyCommand) terraform(ctx context.Context, args []string) ([]byte, error) {
+func (c *applyCommand) terraform(args []string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	own := []string{"terraform", "--endpoint=" + c.api.Endpoint()}
 	if c.Project != nil {
 		own = append(own, "--project="+*c.Project)
 	}
-	command := exec.CommandContext(ctx, self, slices.Concat(own, args, []string{"-input=false", "-no-color"})...)
+	command := exec.Command(self, slices.Concat(own, args, []string{"-input=false", "-no-color"})...)
 	command.Dir = c.Folder
 	command.Env = append(command.Environ(), "PUBSUB_EMULATOR_CREDENTIAL="+c.Credential)
-	child.EndWithParent(command)
-	return command.CombinedOutput()
+	var said strings.Builder
+	command.Stdout = &said
+	command.Stderr = &said
+	code, err := child.Run(command)
+	if err == nil && code != exitOK {
+		err = exitedWith(code)
+	}
+	return said.String(), err
 }

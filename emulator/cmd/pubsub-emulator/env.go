@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,11 +39,26 @@ func (c *envCommand) Run(streams stdio) error {
 		"CLOUDSDK_API_ENDPOINT_OVERRIDES_CLOUDSCHEDULER": parsed.String() + "/",
 		"CLOUDSDK_AUTH_DISABLE_CREDENTIALS":              "true", "CLOUDSDK_CORE_PROJECT": project,
 	}
+	maps.Copy(variables, pastProxy(parsed.Hostname()))
 	var text plain.Table
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		text = append(text, []string{assignment(c.Shell, name, variables[name])})
 	}
 	return c.print(streams, variables, text)
+}
+
+// pastProxy returns the variables that keep a host from this shell's proxy, if it has one.
+// Google's clients would send even a call to loopback there.
+func pastProxy(host string) map[string]string {
+	isProxy := regexp.MustCompile(`^(?i)(https?|all|grpc)_proxy=.`).MatchString
+	if !slices.ContainsFunc(os.Environ(), isProxy) {
+		return nil
+	}
+	direct := cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))
+	if direct != "*" && !slices.Contains(strings.Split(direct, ","), host) {
+		direct = strings.TrimPrefix(direct+","+host, ",")
+	}
+	return map[string]string{"no_proxy": direct, "NO_PROXY": direct}
 }
 
 // assignment quotes the value so that the shell takes all of it as text.

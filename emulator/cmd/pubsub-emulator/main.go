@@ -109,9 +109,7 @@ func run(ctx context.Context, args []string, streams stdio) int {
 		return int(code)
 	}
 	if err != nil {
-		for line := range strings.Lines(err.Error()) {
-			streams.remark("%s: %s", program, strings.TrimSuffix(line, "\n"))
-		}
+		streams.complain(err)
 		if next := suggest(spec.AsError(err)); next != "" {
 			streams.remark("%s", next)
 		}

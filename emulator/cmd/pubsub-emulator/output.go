@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 )
@@ -25,4 +26,11 @@ func (o output) print(streams stdio, result any, text plain.Table) error {
 // remark tells a person something beside the result.
 func (s stdio) remark(format string, args ...any) {
 	_, _ = fmt.Fprintln(s.err, plain.Printable(fmt.Sprintf(format, args...)))
+}
+
+// complain reports an error, which may have several lines.
+func (s stdio) complain(err error) {
+	for line := range strings.Lines(err.Error()) {
+		s.remark("%s: %s", program, strings.TrimSuffix(line, "\n"))
+	}
 }

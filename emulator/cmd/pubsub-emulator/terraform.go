@@ -68,12 +68,12 @@ func (c *terraformCommand) Run(ctx context.Context, streams stdio) error {
 	if run.Uninitialized {
 		streams.remark("This folder's copy is not initialized. Run \"%s terraform init\" first.", program)
 	}
+	release, err := c.chooseState(ctx, run)
+	if err != nil {
+		return err
+	}
+	defer release()
 	if run.CallsProviders {
-		ctx, cancel := context.WithTimeout(ctx, healthTimeout)
-		defer cancel()
-		if _, err := c.api.Health(ctx); err != nil {
-			return err
-		}
 		streams.remark("Running against the emulator at %s, with the state in %s", c.api.Endpoint(), run.Work)
 	}
 	code, err := c.runBehindProxy(ctx, streams, terraform, run)
@@ -83,12 +83,29 @@ func (c *terraformCommand) Run(ctx context.Context, streams stdio) error {
 	return exitedWith(code)
 }
 
+// chooseState takes the running emulator's. A command that needs no emulator otherwise gets the one that was used last.
+func (c *terraformCommand) chooseState(ctx context.Context, run sandbox.Run) (release func(), _ error) {
+	if !run.UsesState {
+		return func() {}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, healthTimeout)
+	defer cancel()
+	id, err := c.api.Identity(ctx)
+	switch {
+	case err == nil:
+		return run.UseStateOf(id)
+	case run.CallsProviders:
+		return nil, err
+	}
+	return func() {}, nil
+}
+
 // runBehindProxy returns Terraform's exit code.
 func (c *terraformCommand) runBehindProxy(ctx context.Context, streams stdio, terraform string, run sandbox.Run) (int, error) {
 	// A record that fails does not undo the apply, so it is only a remark.
 	mention := func(err error) {
 		if err != nil {
-			streams.remark("%s: %s", program, err)
+			streams.complain(err)
 		}
 	}
 	recorder := record.New(c.api, terraform, run)
@@ -107,6 +124,8 @@ func (c *terraformCommand) runBehindProxy(ctx context.Context, streams stdio, te
 	}
 	command := exec.Command(terraform, run.Args...)
 	command.Dir = run.Dir
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	command.Env = append(slices.Clip(run.Environ), providers.Environ()...)
 	code, err := child.Run(command)
 	mention(providers.Close())

@@ -10,15 +10,13 @@ import (
 	"github.com/mattn/go-isatty"
 )
 
-// Run runs a command on this process's streams, and returns its exit code.
+// Run runs a command on this process's input, and returns its exit code.
 //
 // Terraform stops cleanly at one interrupt and gives up its state at two, so each must arrive
 // once. A terminal interrupts every process of its group. So on a terminal the program stays
 // in the group and gets its interrupts from there. Otherwise it gets them from here.
 func Run(command *exec.Cmd) (int, error) {
 	command.Stdin = os.Stdin
-	command.Stdout = os.Stdout
-	command.Stderr = os.Stderr
 	EndWithParent(command)
 	passesInterrupts := !isatty.IsTerminal(os.Stdin.Fd()) && leaveGroup(command)
 	signals := make(chan os.Signal, 1)

@@ -54,6 +54,8 @@ type Run struct {
 	Partial bool
 	// CallsProviders says that the command needs a running emulator.
 	CallsProviders bool
+	// UsesState says that the command may read or write the state.
+	UsesState bool
 	// Uninitialized says that the command needs an init first.
 	Uninitialized bool
 }
@@ -131,6 +133,7 @@ func describe(options Options, c command, work workFolder, folder, dir string) (
 	run = Run{
 		Folder: folder, Dir: dir, Args: c.args, Work: string(work), Workspace: work.workspace(options.Environ),
 		CallsProviders: c.callsProviders(), Applies: c.is("apply", "destroy"), Unattended: c.isUnattended(), Partial: c.isPartial(),
+		UsesState: !c.downloads() && !c.is("", "validate", "version"),
 	}
 	_, err = os.Stat(work.path(dataFolder))
 	run.Uninitialized = err != nil && run.CallsProviders

@@ -89,7 +89,9 @@ class Emulator {
  * @returns {Promise<{address: string, stop: () => Promise<void>}>}
  */
 async function join(address) {
-  await run(address, 'health');
+  await run(address, 'health').catch(cause => {
+    throw new Error(`PUBSUB_EMULATOR_HOST is ${address}, where no emulator is ready; start one there, or unset the variable`, {cause});
+  });
   return {address, stop: async () => {}};
 }
 

@@ -12,6 +12,9 @@ const {binary} = require('./program');
  * @returns {Promise<{address: string, stop: () => Promise<void>}>}
  */
 async function serve(args) {
+  if (args.some(arg => arg.startsWith('--credential'))) {
+    throw new Error('set PUBSUB_EMULATOR_CREDENTIAL instead of --credential, so that the kit can send it');
+  }
   const flags = ['--ephemeral', '--attached', '--host-port=127.0.0.1:0', ...args];
   const child = spawn(binary(), ['serve', ...flags], {env: {PUBSUB_EMULATOR_LOG_LEVEL: 'error', ...process.env}});
   await once(child, 'spawn');

@@ -1,1 +1,1 @@
-module.exports = {globalSetup: './setup.mjs', testMatch: ['**/*.jest.js']};
+module.exports = {globalSetup: './setup.mjs', testMatch: ['**/*.jest.js'], testTimeout: 40_000};

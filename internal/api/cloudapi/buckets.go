@@ -11,7 +11,7 @@ func (a *API) routeStorage(r routes) {
 	const bucket = "/b/{bucket}"
 	r.add("POST", "/b", func(c call) (any, error) { return a.Cloud.DeclareBucket(c.Context(), c.query("project"), c.body) })
 	r.add("GET", "/b", a.listBuckets)
-	r.add("GET", bucket, with(a.bucket, show))
+	r.add("GET", bucket, with(a.visible(a.bucket), show))
 	r.add("PATCH PUT", bucket, with(a.bucket, func(c call, b cloud.Resource) (any, error) {
 		return a.Cloud.UpdateBucket(c.Context(), b, c.update())
 	}))

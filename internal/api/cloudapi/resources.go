@@ -147,3 +147,14 @@ func (a *API) setPolicy(c call, resource cloud.Resource) (any, error) {
 	}
 	return getPolicy(c, resource)
 }
+
+// visible narrows a way to find a resource to those that the caller may see.
+func (a *API) visible(find func(call) (cloud.Resource, error)) func(call) (cloud.Resource, error) {
+	return func(c call) (cloud.Resource, error) {
+		found, err := find(c)
+		if err != nil {
+			return found, err
+		}
+		return found, a.Cloud.CheckVisible(c.Context(), found)
+	}
+}

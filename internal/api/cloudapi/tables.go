@@ -12,7 +12,7 @@ func (a *API) routeTables(r routes, tables string) {
 	one := tables + "/{table}"
 	r.add("POST", tables, with(a.dataset, a.createTable))
 	r.add("GET", tables, a.listTables)
-	r.add("GET", one, with(a.table, a.showTable))
+	r.add("GET", one, with(a.visible(a.table), a.showTable))
 	r.add("PUT PATCH", one, with(a.table, a.updateTable))
 	r.add("DELETE", one, with(a.table, func(c call, t cloud.Resource) (any, error) { return nil, a.Cloud.DeleteTable(c.Context(), t) }))
 	r.add("GET", one+"/data", with(a.table, a.listRows))

@@ -14,8 +14,8 @@ import (
 // A report traces this many messages, and shows this many bytes of each.
 const reportedMessages, reportedBytes = 10, 500
 
-// Report says what is left in a project's subscriptions, with the traces of the oldest messages.
-// Test kits print it when a test fails.
+// Report says what is left in a project's subscriptions, with the traces of the oldest messages, and
+// which of its jobs fail. Test kits print it when a test fails.
 func (s *Service) Report(ctx context.Context, project string, _ wire.Empty) (wire.Report, error) {
 	backlogs, err := s.backlogs(ctx, project)
 	if err != nil {
@@ -25,6 +25,7 @@ func (s *Service) Report(ctx context.Context, project string, _ wire.Empty) (wir
 	if len(backlogs) > 0 {
 		text = slices.Concat(plain.Line("Left in project "+project+":"), showBacklogs(backlogs))
 	}
+	text = append(text, s.jobProblems(ctx, project)...)
 	for _, id := range s.oldestMessages(ctx, project, backlogs) {
 		text = slices.Concat(text, plain.Line(""), s.briefTrace(ctx, id))
 	}
@@ -57,6 +58,17 @@ func showBacklogs(backlogs []wire.Subscription) plain.Table {
 			s.Name, fmt.Sprint(s.UnprocessedMessageCount), fmt.Sprint(s.LeasedMessageCount), fmt.Sprint(s.ExhaustedMessageCount), s.StatusMessage,
 		}
 	})
+}
+
+// jobProblems has a line for each job that is unmapped or failing.
+func (s *Service) jobProblems(ctx context.Context, project string) (text plain.Table) {
+	listed, _ := s.Jobs(ctx, project, wire.Page{}) // The project is valid, and one page of problems is enough.
+	for _, job := range listed.Jobs {
+		if job.StatusMessage != "" {
+			text = append(text, []string{"Job " + job.Name + " is " + plain.Words(job.Status) + ": " + job.StatusMessage})
+		}
+	}
+	return text
 }
 
 // oldestMessages takes as many ids from each backlog, so that a long one hides no other.

@@ -76,3 +76,7 @@ const (
 	SandboxPath  = "/emulator/sandbox"
 	SandboxAgent = "pubsub-emulator-sandbox"
 )
+
+// IdentityHeader, on the reply to a health check, has the id of the emulator's data. That of
+// a temporary folder starts with EphemeralPrefix.
+const IdentityHeader, EphemeralPrefix = "X-Pubsub-Emulator-Id", "ephemeral-"

@@ -3,7 +3,7 @@ import os
 import subprocess
 from collections.abc import Sequence
 
-from ._api import Api
+from ._api import Api, EmulatorError
 from ._program import run, serve
 from ._project import Project
 
@@ -56,7 +56,11 @@ def start_emulator(args: Sequence[str] = ()) -> Emulator:
     With args, which are flags of "serve", it always starts its own.
     """
     running = os.environ.get("PUBSUB_EMULATOR_HOST")
-    if running and not args:
+    if args or not running:
+        return Emulator(*serve(list(args)))
+    try:
         run(running, "health")
-        return Emulator(running, None)
-    return Emulator(*serve(list(args)))
+    except EmulatorError as cause:
+        advice = "start one there, or unset the variable"
+        raise EmulatorError(f"PUBSUB_EMULATOR_HOST is {running}, where no emulator is ready; {advice}") from cause
+    return Emulator(running, None)

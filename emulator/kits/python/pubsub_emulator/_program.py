@@ -28,6 +28,8 @@ def run(address: str, *args: str) -> str:
 
 def serve(args: list[str]) -> tuple[str, "subprocess.Popen[str]"]:
     """Starts an emulator that lives no longer than this process, and returns its URL. It logs to standard error."""
+    if any(arg.startswith("--credential") for arg in args):
+        raise EmulatorError("set PUBSUB_EMULATOR_CREDENTIAL instead of --credential, so that the kit can send it")
     command = [binary(), "serve", "--ephemeral", "--attached", "--host-port=127.0.0.1:0", *args]
     env = {"PUBSUB_EMULATOR_LOG_LEVEL": "error", **os.environ}
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, encoding="utf-8")

@@ -61,6 +61,40 @@ func TestTriggersJobsAndNotificationsApply(t *testing.T) {
 	}
 }
 
+func TestAnApplyAfterAResetKeepsFilesAndRows(t *testing.T) {
+	t.Parallel()
+	p := newProductionOf(t, "terraform", `
+-- main.tf --
+terraform {
+  required_providers { google = { source = "hashicorp/google", version = "7.33.0" } }
+}
+provider "google" { project = "shop" }
+resource "google_storage_bucket" "code" {
+  name     = "shop-code"
+  location = "EUROPE-WEST1"
+}
+resource "google_storage_bucket_object" "zip" {
+  bucket  = google_storage_bucket.code.name
+  name    = "code.zip"
+  content = "code"
+}
+resource "google_bigquery_dataset" "sales" {
+  dataset_id = "sales"
+  location   = "EU"
+}
+resource "google_bigquery_table" "orders" {
+  dataset_id = google_bigquery_dataset.sales.dataset_id
+  table_id   = "orders"
+  schema     = jsonencode([{ name = "data", type = "STRING", maxLength = "9" }])
+  time_partitioning { type = "DAY" }
+}
+`)
+	p.terraform("apply", "-auto-approve")
+	p.server.Reset("shop")
+	holds(t, p.terraform("apply", "-auto-approve"), "3 added, 0 changed, 0 destroyed")
+	holds(t, p.terraform("plan", "-detailed-exitcode"), "No changes")
+}
+
 func TestGcloudManagesJobsAndNotifications(t *testing.T) {
 	t.Parallel()
 	server := emulatortest.Start(t, func(o *emulator.Options) { o.EnforceIAM = true })

@@ -78,12 +78,14 @@ test('an emulator that was joined keeps running', async t => {
   await emulator.newProject({from: 'shop'});
   await assert.rejects(own.newProject({from: 'shop'}), /cannot be reached/);
   process.env.PUBSUB_EMULATOR_HOST = own.hostPort;
-  await assert.rejects(startEmulator(), new RegExp(own.hostPort));
+  await assert.rejects(startEmulator(), {message: new RegExp(`^PUBSUB_EMULATOR_HOST is ${own.hostPort}`)});
 });
 
 test('an error names its cause', async () => {
   await assert.rejects(startEmulator({args: ['--no-such-flag']}), /did not start.*unknown flag --no-such-flag/);
-  await assert.rejects(emulator.apply('missing'), /missing/);
+  await assert.rejects(startEmulator({args: ['--credential=a:b']}), /set PUBSUB_EMULATOR_CREDENTIAL/);
+  await assert.rejects(emulator.apply('missing'), /missing: no such file/);
+  await assert.rejects(emulator.apply('.'), /holds no Terraform files/);
   mkdirSync('-broken');
   writeFileSync('-broken/main.tf', 'variable "region" {}');
   await assert.rejects(emulator.apply('-broken'), /"region" is not set/);
