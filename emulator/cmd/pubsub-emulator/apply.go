@@ -82,7 +82,7 @@ func (c *applyCommand) awaitTurn() (*flock.Flock, error) {
 	return turn, turn.Lock()
 }
 
-// terraform runs this program's terraform command, and returns all that it printed.
+// terraform runs this program's terraform command, and returns its errors without the plan.
 func (c *applyCommand) terraform(args []string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -96,7 +96,6 @@ func (c *applyCommand) terraform(args []string) (string, error) {
 	command.Dir = c.Folder
 	command.Env = append(command.Environ(), "PUBSUB_EMULATOR_CREDENTIAL="+c.Credential)
 	var said strings.Builder
-	command.Stdout = &said
 	command.Stderr = &said
 	code, err := child.Run(command)
 	if err == nil && code != exitOK {
