@@ -57,7 +57,7 @@ func (p *copying) undo(ctx context.Context) {
 		_ = p.cloud.Buckets.Delete(ctx, name, false) // The next copy adopts an empty one.
 	}
 	if p.madeDatasets {
-		_ = p.cloud.Tables.DeleteProject(p.To) // The next copy names a file that is left.
+		_ = p.cloud.deleteDatasets(p.To) // The next copy names a file that is left.
 	}
 }
 
@@ -101,7 +101,7 @@ func (c *Cloud) resetCopy(project string) (finish func(context.Context) error) {
 		l.Buckets = nil
 	}
 	return func(ctx context.Context) error {
-		err := c.Tables.DeleteProject(project)
+		err := c.deleteDatasets(project)
 		for _, name := range l.Buckets {
 			if failed := c.deleteFolder(ctx, name, true); !spec.HasCode(failed, spec.NotFound) {
 				err = errors.Join(err, failed)

@@ -42,3 +42,10 @@ func (p *copying) copyDataset(dataset Resource) {
 		p.addResource(newTable(name, t.Fields), t)
 	}
 }
+
+// deleteDatasets waits for a save that is copying them.
+func (c *Cloud) deleteDatasets(project string) error {
+	c.savingFiles.RLock()
+	defer c.savingFiles.RUnlock()
+	return c.Tables.DeleteProject(project)
+}

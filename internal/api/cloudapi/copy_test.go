@@ -3,12 +3,15 @@ package cloudapi_test
 import (
 	"bytes"
 	"database/sql"
-	"io/fs"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/emulatortest"
@@ -113,20 +116,26 @@ func TestACopyOfACopyOutlastsAnArchiveAndItsOrigins(t *testing.T) {
 	s.expectPipeline("second", map[string]string{"inbox": copied.Buckets[first["inbox"]], "archive": copied.Buckets[first["archive"]]}, r)
 }
 
+func (s setup) expectNoCopysFiles() {
+	s.t.Helper()
+	for _, folder := range []string{"buckets", "objects", "tables"} {
+		entries, _ := os.ReadDir(filepath.Join(s.DataDir(), folder))
+		for _, entry := range entries {
+			if name := entry.Name(); name != "inbox" && name != "archive" && !strings.HasPrefix(name, "shop.") {
+				s.t.Errorf("%s/%s is left", folder, name)
+			}
+		}
+	}
+}
+
 func TestAResetOfACopyLeavesNothingOfIt(t *testing.T) {
 	s := start(t)
 	r := s.newReceiver()
 	s.withPipeline(r.URL)
-	files := func() string {
-		found, err := fs.Glob(os.DirFS(s.DataDir()), "[bot]*/*")
-		s.must(err)
-		return strings.Join(slices.DeleteFunc(found, func(name string) bool { return strings.Contains(name, "/shop.") }), " ")
-	}
-	before := files()
 	for range 2 {
 		s.expectPipeline("first", s.copyTo("first"), r)
 		s.Reset("first")
-		s.equal(files(), before)
+		s.expectNoCopysFiles()
 		s.ok("GET /emulator/projects", "", `"projects":["shop"]`)
 	}
 	s.ok("GET "+tables+"/prices/data", "")
@@ -195,4 +204,31 @@ func TestACopyThatIsRefusedLeavesNothing(t *testing.T) {
 		_, err = os.Stat(file)
 		s.must(err)
 	}
+}
+
+func TestCopiesComeAndGoBesideSavesAndAdvances(t *testing.T) {
+	s := start(t)
+	s.withPipeline(s.newReceiver().URL)
+	var tests errgroup.Group
+	for worker := range 4 {
+		tests.Go(func() error {
+			t.Run(fmt.Sprint("worker ", worker), func(t *testing.T) {
+				s, project := setup{s.Server, t}, fmt.Sprint("test-", worker)
+				for range 8 {
+					inbox := s.copyTo(project)["inbox"]
+					s.ok("POST /upload/storage/v1/b/"+inbox+"/o?name=a.txt", "one")
+					s.publishIn(project, "prices", `{"v":"1"}`)
+					s.ok("POST /emulator/reset", `{"project":"`+project+`"}`)
+				}
+			})
+			return nil
+		})
+	}
+	for range 8 {
+		s.must(s.Save(t.Context(), io.Discard))
+		s.Advance(6 * time.Minute)
+	}
+	s.must(tests.Wait())
+	s.ok("GET /emulator/projects", "", `"projects":["shop"]`)
+	s.expectNoCopysFiles()
 }

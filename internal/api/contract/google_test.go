@@ -109,6 +109,7 @@ func (g google) extend(subscription string, ackIDs []string, seconds int) error 
 }
 
 func (g google) seek(subscription string, to time.Time) error {
+	to = to.Truncate(10 * time.Microsecond) // A time just after a whole millisecond would skip all of it.
 	return errorOf(g.subscriptions.Seek(g.t.Context(),
 		&pubsubpb.SeekRequest{Subscription: subscriptionPath(subscription), Target: &pubsubpb.SeekRequest_Time{Time: timestamppb.New(to)}}))
 }
