@@ -15,20 +15,20 @@ import (
 
 // Health returns the version of an emulator that is ready. It needs no credential.
 func (c *Client) Health(ctx context.Context) (version string, err error) {
-	err = c.exchange(ctx, request{method: http.MethodGet, path: "/healthz"}, func(response *http.Response) error {
-		version = response.Header.Get(wire.VersionHeader)
-		return nil
-	})
-	return version, err
+	return c.healthHeader(ctx, wire.VersionHeader)
 }
 
 // Identity returns the id of a ready emulator's data. It outlasts a restart, a reset and a restore.
 func (c *Client) Identity(ctx context.Context) (id string, err error) {
+	return c.healthHeader(ctx, wire.IdentityHeader)
+}
+
+func (c *Client) healthHeader(ctx context.Context, name string) (value string, err error) {
 	err = c.exchange(ctx, request{method: http.MethodGet, path: "/healthz"}, func(response *http.Response) error {
-		id = response.Header.Get(wire.IdentityHeader)
+		value = response.Header.Get(name)
 		return nil
 	})
-	return id, err
+	return value, err
 }
 
 // Now returns the time on a project's clock, or for "" on the shared one.

@@ -74,7 +74,7 @@ func (c *Cloud) deleteFolder(ctx context.Context, name string, force bool) error
 func (c *Cloud) WithBucket(ctx context.Context, name string, call func() error) error {
 	unlock := c.providing.Lock(ctx, name)
 	if unlock == nil {
-		return spec.Errorf(spec.Canceled, "the call ended early: %v", ctx.Err())
+		return spec.EndedEarly(ctx)
 	}
 	defer unlock()
 	created, err := c.createIfMissing(ctx, name)

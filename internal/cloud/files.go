@@ -86,7 +86,7 @@ func storedFile(bucketName string, stored bucket.File) File {
 func (c *Cloud) lockFile(ctx context.Context, name FileName) (unlock func(), err error) {
 	unlock = c.files.Lock(ctx, name)
 	if unlock == nil {
-		return nil, spec.Errorf(spec.Canceled, "the call ended early: %v", ctx.Err())
+		return nil, spec.EndedEarly(ctx)
 	}
 	return unlock, nil
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -163,4 +164,12 @@ func Within(parent string, err error) error {
 		return known.WithField(parent + "." + known.Field)
 	}
 	return err
+}
+
+// EndedEarly returns the error of a call whose context has ended, or nil if it has not.
+func EndedEarly(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	return Errorf(Canceled, "the call ended early: %v", ctx.Err())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/child"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/emulator/internal/sandbox"
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/api/plain"
 )
 
@@ -47,12 +48,13 @@ func (c *applyCommand) Run(streams stdio) error {
 		said, err = c.terraform([]string{"init"})
 		if err == nil {
 			said, err = c.terraform(apply)
-		} else if _, name, _ := strings.Cut(providerAddress, "/"); strings.Contains(said, name) {
+		} else if _, name, _ := strings.Cut(sandbox.OwnProvider, "/"); strings.Contains(said, name) {
 			said += fmt.Sprintf("\nIf the provider %s is missing, run \"%s install-provider\".\n", name, program)
 		}
 	}
 	if err != nil {
 		_, _ = io.WriteString(streams.err, said)
+		// A wrapped exitedWith would be passed on with no message.
 		return fmt.Errorf("%s was not applied: %s", c.Folder, err.Error())
 	}
 	return c.print(streams, map[string]string{"applied": c.Folder}, plain.Line("Applied "+c.Folder+"."))

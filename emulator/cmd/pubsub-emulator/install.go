@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	providerAddress = sandbox.OwnProvider
 	providerProgram = "terraform-provider-pubsub"
 	// firstRelease stands for a build that follows no release, since Terraform passes over a pre-release.
 	firstRelease = "0.1.0"
@@ -40,7 +39,7 @@ func (c *installProviderCommand) Run(streams stdio) error {
 	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
-	installed := filepath.Join(plugins, providerAddress, release, runtime.GOOS+"_"+runtime.GOARCH, name)
+	installed := filepath.Join(plugins, sandbox.OwnProvider, release, runtime.GOOS+"_"+runtime.GOARCH, name)
 	if err := installProgram(bundled, installed); err != nil {
 		return fmt.Errorf("the provider was not installed: %w", err)
 	}
@@ -48,9 +47,9 @@ func (c *installProviderCommand) Run(streams stdio) error {
 		streams.remark("Warning: %s has a provider_installation block, which turns off the search of %s. "+
 			"List that folder there as a filesystem_mirror.", settings, plugins)
 	}
-	return c.print(streams, map[string]string{"address": providerAddress, "version": release, "path": installed}, plain.Table{
+	return c.print(streams, map[string]string{"address": sandbox.OwnProvider, "version": release, "path": installed}, plain.Table{
 		{"Installed " + installed},
-		{`"terraform init" and "tofu init" now find the provider ` + providerAddress + "."},
+		{`"terraform init" and "tofu init" now find the provider ` + sandbox.OwnProvider + "."},
 	})
 }
 

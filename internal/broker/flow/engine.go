@@ -137,7 +137,7 @@ func (e *Engine) Interruption(ctx context.Context) error {
 	case e.Life.Err() != nil:
 		return errStopping()
 	case ctx.Err() != nil:
-		return spec.Errorf(spec.Canceled, "the call ended early: %v", ctx.Err())
+		return spec.EndedEarly(ctx)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/base/registry"
+	"github.com/terraformproviderpubsub/terraform-provider-pubsub/internal/spec"
 )
 
 const (
@@ -88,7 +89,7 @@ func readKeys(ctx context.Context, location string, expected fs.FileInfo, keyOf 
 			}
 		}
 	}
-	return nil, interruption(ctx)
+	return nil, spec.EndedEarly(ctx)
 }
 
 func unlessGone(err error) error {

@@ -134,7 +134,7 @@ func (w *walker) walkByKey(before string) error {
 }
 
 func (w *walker) visitFile(file string, folder *os.Root, at string) (err error) {
-	if err := interruption(w.ctx); err != nil || file <= w.after {
+	if err := spec.EndedEarly(w.ctx); err != nil || file <= w.after {
 		return err
 	}
 	w.after, err = w.visit(file, func() (File, error) {
@@ -148,13 +148,6 @@ func (w *walker) visitFile(file string, folder *os.Root, at string) (err error) 
 		return withMetadata(w.data, w.bucket, describe(file, info))
 	})
 	return err
-}
-
-func interruption(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return spec.Errorf(spec.Canceled, "the call ended early: %v", ctx.Err())
-	}
-	return nil
 }
 
 // Walk implements Store.
